@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.25)
+project(tickd VERSION 0.1.0 DESCRIPTION "A job scheduler whose tasks are rows in a SQLite table" LANGUAGES C CXX)
+
+option(TICKD_TESTS "Build the tests and benchmarks" OFF)
+set(TICKD_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_program(TICKD_CCACHE ccache)
+if(TICKD_CCACHE AND PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${TICKD_CCACHE})
+endif()
+
+# Designated initialisers leave members to their defaults on purpose.
+add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wno-missing-field-initializers)
+if(TICKD_SANITIZE)
+  add_compile_options(-fsanitize=${TICKD_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=${TICKD_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(Boost 1.81 CONFIG REQUIRED)
+
+add_subdirectory(core)
+if(TICKD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

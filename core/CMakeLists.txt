@@ -1,0 +1,8 @@
+find_library(CCTZ_LIBRARY cctz REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+add_library(tickd_core ${sources})
+add_library(tickd::core ALIAS tickd_core)
+target_compile_features(tickd_core PUBLIC cxx_std_20)
+target_include_directories(tickd_core PUBLIC include PRIVATE src)
+target_link_libraries(tickd_core PRIVATE ${CCTZ_LIBRARY} Boost::headers fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
