@@ -30,6 +30,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(Boost 1.81 CONFIG REQUIRED)
 
 add_subdirectory(core)
+add_subdirectory(storage)
 if(TICKD_TESTS)
   enable_testing()
   add_subdirectory(tests)

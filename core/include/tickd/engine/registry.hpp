@@ -7,11 +7,10 @@
 #include <string>
 #include <variant>
 
+#include "tickd/engine/task_id.hpp"
 #include "tickd/timers/scheduler.hpp"
 
 namespace tickd {
-
-using TaskId = std::int64_t;
 
 /// The handle `TIMER_<id>`. It holds only the number, since a million strings would double the registry.
 class TimerKey {

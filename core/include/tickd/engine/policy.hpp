@@ -1,0 +1,75 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "tickd/engine/progress.hpp"
+#include "tickd/engine/task.hpp"
+
+// What becomes of each slot. These functions have no I/O, clock or randomness: all they know is in their
+// arguments.
+namespace tickd {
+
+/// News of one of the task's jobs on this node.
+struct JobReport {
+  RunId run = 0;
+  std::string_view process;
+  bool survived_crash = false;
+  const Outcome* outcome = nullptr;  ///< Set once it has ended.
+};
+
+/// What this task may take right now.
+struct Capacity {
+  std::size_t places = 0;
+  bool mutex_free = true;
+};
+
+struct Situation {
+  Instant now;
+  Instant seen_at;  ///< When the row, as it is now, was first seen.
+  ClockMark clock;
+  std::uint64_t boot = 0;
+  std::uint64_t database_id = 0;
+  std::string_view node;
+  /// Set if the row was there when the state was found to be lost: a one-shot before this may have run.
+  std::optional<Instant> state_lost_at;
+  /// The slots that the task's records show as started or waiting. Filled in only if `needs_history`.
+  std::span<const Instant> history;
+  std::span<const JobReport> jobs;
+  Capacity capacity;
+};
+
+/// What a row's edit meant.
+enum class Change : std::uint8_t { none, added, updated, rescheduled, enabled, disabled, invalid, removed };
+
+struct Decision {
+  /// To commit. Open runs that are `unsaved`, `running` and not yet reported on are to be started after it.
+  Progress progress;
+  std::vector<Run> finished;
+  bool progress_changed = false;
+  bool footing_changed = false;
+
+  Change change = Change::none;
+  std::vector<RunId> to_replace;     ///< Jobs to kill for `overlap = replace`.
+  std::optional<Instant> held_slot;  ///< A slot that lacks only a place or the mutex.
+  std::optional<Instant> next_slot;  ///< When the next slot starts, jitter included.
+  std::optional<Instant> next_retry;
+
+  [[nodiscard]] bool needs_commit() const { return progress_changed || footing_changed; }
+};
+
+/// Everything that is due for a task: its row's edits, ended jobs, slots and retries. `task` is null if the
+/// row is gone.
+Decision decide(const Task* task, Progress progress, const Situation& situation);
+
+/// Only follows the row and the clock, and finds the next slot. Claims and starts nothing.
+Decision preview(const Task* task, Progress progress, const Situation& situation);
+
+/// Only records ended jobs, for when nothing may start. `task` is the row as it last was, if that is known.
+Decision settle(const Task* task, Progress progress, const Situation& situation);
+
+/// Whether deciding takes `Situation::history`, which is rare and costs a query.
+bool needs_history(const Task& task, const Progress& progress, Instant now);
+
+}  // namespace tickd

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+
+#include "tickd/engine/run.hpp"
+#include "tickd/engine/task.hpp"
+
+namespace tickd {
+
+/// One attempt, ready to start.
+struct Job {
+  RunId run = 0;
+  int attempt = 1;
+  Instant scheduled_at;
+  std::uint64_t database_id = 0;
+  std::shared_ptr<const Task> task;
+};
+
+/// Hears from a Runner, on the engine's thread, and never from inside a call to that Runner.
+class JobListener {
+ public:
+  virtual ~JobListener() = default;
+
+  /// `process` is any text that lets `adopt` find the job again.
+  virtual void job_started(RunId run, std::string process) = 0;
+  virtual void job_ended(RunId run, Outcome outcome) = 0;
+};
+
+/// Carries out actions. Each job that is started or adopted gets exactly one `job_ended`, even if it cannot
+/// start.
+class Runner {
+ public:
+  virtual ~Runner() = default;
+
+  virtual void start(Job job, JobListener& listener) = 0;
+
+  /// Watches a job that an earlier daemon started; false if it is gone. `process` is empty if that daemon
+  /// died before it could store one, and `job.task` is null if the row is gone.
+  virtual bool adopt(const Job& job, std::string_view process, JobListener& listener) = 0;
+
+  /// Asks a job to end, and later makes it.
+  virtual void stop(RunId run) = 0;
+};
+
+}  // namespace tickd

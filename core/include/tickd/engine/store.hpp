@@ -1,0 +1,124 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "tickd/engine/policy.hpp"
+#include "tickd/error.hpp"
+
+namespace tickd {
+
+/// The Store cannot be read or written just now. Nothing was changed, and the call may be tried again.
+class StoreError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A file is not a database, or is corrupt.
+class StoreDamaged : public StoreError {
+ public:
+  using StoreError::StoreError;
+};
+
+/// The task rows cannot be read, though progress can still be read and written.
+class TasksUnavailable : public StoreError {
+ public:
+  explicit TasksUnavailable(const std::string& what, bool is_routine = false)
+      : StoreError(what), routine(is_routine) {}
+
+  bool routine;  ///< A short, expected gap that is not worth a log line.
+};
+
+/// What has been committed to `tasks` since the last look.
+struct Edits {
+  enum class Extent : std::uint8_t {
+    listed,    ///< Only the rows in `ids`.
+    doubtful,  ///< Something was committed that left no trace. Most likely it was not to `tasks`.
+    unknown,   ///< Any row may have changed.
+  };
+
+  Extent extent = Extent::listed;
+  std::vector<TaskId> ids;
+  std::vector<std::string> notices;   ///< For the log: what the Store found and put right,
+  std::vector<std::string> problems;  ///< and what it could not.
+};
+
+/// Where the two halves of the data came from.
+struct Provenance {
+  std::uint64_t database_id = 0;
+  /// If the state was lost: when that was found, and the highest task id at the time.
+  std::optional<Instant> state_lost_at;
+  TaskId last_id_at_loss = 0;
+
+  [[nodiscard]] std::optional<Instant> state_lost_for(TaskId id) const {
+    return id <= last_id_at_loss ? state_lost_at : std::nullopt;
+  }
+};
+
+struct Retention {
+  std::int64_t runs = 100;
+  std::int64_t failures = 10;
+  std::optional<Duration> age;
+  Duration deleted_tasks = std::chrono::days{7};
+
+  [[nodiscard]] bool is_too_old(Instant finished_at, Instant now) const {
+    return age && now - finished_at > *age;
+  }
+};
+
+/// What one slice of a pass over the history did.
+struct Swept {
+  std::int64_t deleted = 0;
+  bool pass_ended = false;
+};
+
+/// A row, its progress, or both, as met in a scan.
+struct Scanned {
+  TaskId id = 0;
+  const TaskRow* row = nullptr;
+  Progress* progress = nullptr;  ///< Without its open runs.
+  bool has_open_runs = false;
+};
+
+/// The tasks, their progress and their runs. It holds no policy. One thread uses it at a time, and any method
+/// may throw StoreError.
+class Store {
+ public:
+  virtual ~Store() = default;
+
+  /// Moves on to the latest commit. Rows are read from that one snapshot until `release`.
+  virtual Edits refresh(Instant now) = 0;
+  virtual void release() noexcept = 0;
+  [[nodiscard]] virtual Provenance provenance() const = 0;
+
+  /// Null if there is none. Valid until the next call.
+  virtual const TaskRow* row(TaskId id) = 0;
+  virtual std::optional<TaskId> row_named(std::string_view name) = 0;
+
+  /// Visits about `limit` ids from `from` on, in order. Returns where to go on, or nothing at the end.
+  virtual std::optional<TaskId> scan(TaskId from, std::size_t limit,
+                                     const std::function<void(const Scanned&)>& visit) = 0;
+
+  virtual std::optional<Progress> progress_by_key(TaskKey key) = 0;
+  virtual std::optional<Progress> progress_by_id(TaskId id) = 0;
+  virtual std::optional<Progress> progress_by_name(std::string_view name) = 0;
+
+  /// The tasks that have a run which `node` started and has not finished.
+  virtual std::vector<TaskKey> tasks_running_on(std::string_view node) = 0;
+  /// The tasks that have open runs but no row id, which a scan does not meet.
+  virtual std::vector<TaskKey> tasks_adrift() = 0;
+  /// The task's slots that are on record as started or waiting.
+  virtual std::vector<Instant> claimed_slots(const Progress& progress) = 0;
+  /// The node whose job holds `mutex`.
+  virtual std::optional<std::string> mutex_owner(std::string_view mutex) = 0;
+
+  /// Stores the decisions durably, in order and in one transaction, and says which won. One loses if its
+  /// task's version has moved, or its id, name or mutex is taken. Winners get their new version, key and run
+  /// ids.
+  virtual std::vector<bool> commit(std::span<Decision* const> decisions) = 0;
+
+  /// Looks at the next `limit` runs, going round and round, and deletes those that `retention` lets go.
+  virtual Swept sweep(const Retention& retention, Instant now, std::int64_t limit) = 0;
+};
+
+}  // namespace tickd

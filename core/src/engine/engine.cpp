@@ -1,0 +1,272 @@
+#include "tickd/engine/engine.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "engine/batch.hpp"
+#include "engine/pruner.hpp"
+#include "engine/survey.hpp"
+
+namespace tickd {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Nanos kLongestSleep = 1s;
+constexpr Nanos kRetryAfterError = 100ms;
+
+/// A commit of up to this many rows is someone waiting for an answer, and goes ahead of bulk work.
+constexpr std::size_t kFewEdits = 64;
+
+/// Ends the Store's snapshot however a step ends.
+class SnapshotGuard {
+ public:
+  explicit SnapshotGuard(Store& store) : store_(store) {}
+  SnapshotGuard(const SnapshotGuard&) = delete;
+  SnapshotGuard& operator=(const SnapshotGuard&) = delete;
+  ~SnapshotGuard() { store_.release(); }
+
+ private:
+  Store& store_;
+};
+
+}  // namespace
+
+class Engine::Impl {
+ public:
+  Impl(EngineParts parts, EngineOptions options)
+      : clock_(parts.clock),
+        workspace_(parts, std::move(options)),
+        survey_(workspace_),
+        batch_(workspace_),
+        pruner_(parts.store, workspace_.options.retention) {
+    survey_.restart();
+  }
+
+  void step() {
+    // Timers come before the reading of the time, so that none finds its slot still ahead.
+    workspace_.scheduler.run_due();
+    watch_clock();
+    if (workspace_.time.steady() < retry_at_) return;
+    const SnapshotGuard guard(workspace_.store);
+    try {
+      if (stopping_ || !schedule_unless_unavailable()) settle_jobs();
+    } catch (const StoreError& error) {
+      if (!ready_ && dynamic_cast<const StoreDamaged*>(&error) != nullptr) throw;
+      put_back();
+      must_recover_ = true;  // A commit that reports failure may still have gone through.
+      report_failure(error.what());
+    }
+  }
+
+  [[nodiscard]] Nanos time_until_step() const {
+    const SteadyTime now = clock_.steady();
+    Nanos wait = std::min(kLongestSleep, workspace_.scheduler.time_until_due().value_or(kLongestSleep));
+    if (now < retry_at_) return std::min(wait, retry_at_ - now);
+    if (stopping_) return workspace_.agenda.has_urgent() ? 0ns : wait;
+    if (!workspace_.agenda.empty() || survey_.in_progress() || workspace_.admission.can_call()) return 0ns;
+    wait = std::min(wait, pruner_.next_step() - now);
+    if (const auto at = survey_.requested_for()) wait = std::min(wait, *at - now);
+    return std::max(wait, 0ns);
+  }
+
+  void stop_scheduling() {
+    stopping_ = true;
+    for (const Errand& errand : std::exchange(settled_blind_, {})) workspace_.agenda.add_urgent(errand);
+  }
+
+  Workspace& workspace() { return workspace_; }
+
+ private:
+  void watch_clock() {
+    const Duration step = workspace_.time.look();
+    if (step == 0ms) return;
+    workspace_.observer.notice(Level::warning,
+                               fmt::format("the clock jumped {} by {}", step > 0ms ? "forward" : "back",
+                                           format_duration(std::chrono::abs(step))));
+    // After a step forward, timers fire by themselves. After one back, they may all be too late.
+    if (step < 0ms) survey_.restart();
+  }
+
+  bool schedule_unless_unavailable() {
+    try {
+      schedule();
+      return true;
+    } catch (const TasksUnavailable& error) {
+      put_back();
+      workspace_.store.release();
+      retry_at_ = workspace_.time.steady() + kRetryAfterError;
+      if (!error.routine) report_failure(error.what());
+      return false;
+    }
+  }
+
+  void schedule() {
+    take_edits();
+    if (must_recover_) recover_runs();
+    survey_.step();
+    workspace_.admission.expect_recurring_jobs(workspace_.has_recurring_jobs || !ready_);
+    if (workspace_.time.steady() >= mutex_retry_at_) {
+      workspace_.admission.retry_foreign_mutexes();
+      mutex_retry_at_ = workspace_.time.steady() + kLongestSleep;
+    }
+    fill_batch();
+    const bool had_work = !errands_.empty();
+    commit();
+    if (had_work || workspace_.agenda.empty()) report_recovery();
+    if (!ready_ && !survey_.in_progress() && !workspace_.agenda.has_edits()) {
+      ready_ = true;
+      workspace_.observer.ready(survey_.rows_seen());
+    }
+    if (ready_) prune();
+  }
+
+  void take_edits() {
+    const Edits edits = workspace_.store.refresh(workspace_.time.now());
+    workspace_.provenance = workspace_.store.provenance();
+    for (const std::string& text : edits.notices) workspace_.observer.notice(Level::warning, text);
+    for (const std::string& text : edits.problems) workspace_.observer.notice(Level::error, text);
+
+    if (edits.extent == Edits::Extent::unknown) survey_.restart();
+    if (edits.extent == Edits::Extent::doubtful) survey_.request();
+
+    const bool few = edits.ids.size() <= kFewEdits;
+    if (!few) workspace_.finder.forget_all();
+    for (const TaskId id : edits.ids) {
+      if (few) {
+        workspace_.finder.forget(id);
+        workspace_.agenda.add_urgent({.ref = {.id = id}, .cause = Errand::Cause::edit});
+      } else {
+        workspace_.agenda.add_edit(id, Errand::Cause::edit);
+      }
+    }
+    for (const Errand& errand : std::exchange(settled_blind_, {})) workspace_.agenda.add_urgent(errand);
+  }
+
+  /// Takes over this node's open runs. Jobs that are still alive get their places before anything else
+  /// starts.
+  void recover_runs() {
+    const std::string& node = workspace_.options.node;
+    for (const TaskKey key : workspace_.store.tasks_running_on(node)) {
+      const std::optional<Progress> progress = workspace_.store.progress_by_key(key);
+      if (!progress) continue;
+      const TaskRef ref{.id = progress->footing.task_id.value_or(0), .key = key};
+      const TaskRow* row = progress->footing.task_id ? workspace_.store.row(ref.id) : nullptr;
+      const auto task = row == nullptr
+                            ? nullptr
+                            : std::make_shared<Task>(parse_task(*row, workspace_.options.default_zone));
+      for (const Run& run : progress->open) {
+        if (!run.holding || run.holding->owner != node || workspace_.jobs.has(run.id)) continue;
+        const Job job{.run = run.id,
+                      .attempt = run.attempt,
+                      .scheduled_at = run.scheduled_at,
+                      .database_id = workspace_.provenance.database_id,
+                      .task = task};
+        workspace_.jobs.adopt(ref, job, run, workspace_.time.now());
+        workspace_.agenda.add_urgent({.ref = ref});
+      }
+    }
+    must_recover_ = false;
+  }
+
+  /// Ended jobs come first, since they free places; then those in line; then newcomers.
+  void fill_batch() {
+    std::size_t decided = 0;
+    const auto decide_the_rest = [&] {
+      while (decided < errands_.size()) batch_.add(errands_[decided++]);
+    };
+    workspace_.agenda.take_urgent(errands_);
+    decide_the_rest();
+    for (std::size_t calls = 0; calls < workspace_.options.max_running; ++calls) {
+      const std::optional<TaskRef> called = workspace_.admission.call_next();
+      if (!called) break;
+      errands_.push_back({.ref = *called, .cause = Errand::Cause::called});
+      decide_the_rest();
+    }
+    workspace_.agenda.take_routine(errands_, !survey_.in_progress());
+    decide_the_rest();
+  }
+
+  /// Records ended jobs when nothing may start: while stopping, or while the rows cannot be read.
+  void settle_jobs() {
+    while (workspace_.agenda.has_urgent()) workspace_.agenda.take_urgent(errands_);
+    for (const Errand& errand : errands_) {
+      if (errand.ref.key != 0) batch_.add_settlement(errand);
+    }
+    const std::vector<Errand> settled = errands_;
+    commit();
+    if (!stopping_) settled_blind_.insert(settled_blind_.end(), settled.begin(), settled.end());
+  }
+
+  void commit() {
+    pruner_.note_finished_runs(batch_.commit_and_act());
+    errands_.clear();
+  }
+
+  /// A sweep that fails is no reason to hold up the schedule; if the disk is at fault, the next commit says
+  /// so.
+  void prune() {
+    try {
+      pruner_.step(workspace_.time.now(), workspace_.time.steady());
+      sweep_failing_ = false;
+    } catch (const StoreError& error) {
+      if (!std::exchange(sweep_failing_, true)) workspace_.observer.notice(Level::debug, error.what());
+    }
+  }
+
+  void put_back() {
+    batch_.abandon();
+    workspace_.finder.forget_all();
+    for (const Errand& errand : std::exchange(errands_, {})) workspace_.agenda.add_urgent(errand);
+  }
+
+  void report_failure(const std::string& what) {
+    retry_at_ = workspace_.time.steady() + kRetryAfterError;
+    if (std::exchange(failing_, true)) return;
+    workspace_.observer.notice(Level::error, what + "; nothing starts until this clears");
+  }
+
+  void report_recovery() {
+    if (std::exchange(failing_, false))
+      workspace_.observer.notice(Level::info, "the database works again; scheduling has resumed");
+  }
+
+  const Clock& clock_;
+  Workspace workspace_;
+  Survey survey_;
+  Batch batch_;
+  Pruner pruner_;
+  std::vector<Errand> errands_;        // Those of the batch in hand.
+  std::vector<Errand> settled_blind_;  // Those that still need a look with their row.
+  SteadyTime retry_at_;
+  SteadyTime mutex_retry_at_;
+  bool must_recover_ = true;
+  bool ready_ = false;
+  bool stopping_ = false;
+  bool failing_ = false;
+  bool sweep_failing_ = false;
+};
+
+Engine::Engine(EngineParts parts, EngineOptions options)
+    : impl_(std::make_unique<Impl>(parts, std::move(options))) {}
+
+Engine::~Engine() = default;
+
+void Engine::step() { impl_->step(); }
+
+Nanos Engine::time_until_step() const { return impl_->time_until_step(); }
+
+void Engine::stop_scheduling() { impl_->stop_scheduling(); }
+
+void Engine::interrupt_jobs() {
+  impl_->workspace().jobs.stop_all(Status::interrupted, "the daemon was stopped");
+}
+
+std::size_t Engine::running_jobs() const { return impl_->workspace().jobs.running(); }
+
+bool Engine::is_settled() const { return impl_->workspace().jobs.empty(); }
+
+const Registry& Engine::registry() const { return impl_->workspace().timers.registry(); }
+
+}  // namespace tickd

@@ -1,0 +1,99 @@
+#include "engine/job_table.hpp"
+
+#include <algorithm>
+
+namespace tickd {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// A job's process is stored only if it lives this long, which spares short jobs a commit. After a crash in
+/// between, the Runner has to search for it.
+constexpr Duration kProcessNoteDelay = 20ms;
+
+}  // namespace
+
+ScheduledFuture JobTable::time_out(RunId run, Duration timeout, Duration elapsed) {
+  return timers_.schedule(timeout - elapsed, [this, run, timeout] {
+    stop(run, Status::timed_out, "still running after its timeout of " + format_duration(timeout));
+  });
+}
+
+void JobTable::start(TaskRef ref, Job job, Demand demand) {
+  Entry& entry = jobs_[job.run] = Entry{.ref = ref, .task = job.task, .demand = std::move(demand)};
+  ++running_;
+  if (const auto& timeout = job.task->policy.timeout) entry.timeout = time_out(job.run, *timeout, 0ms);
+  runner_.start(std::move(job), *this);
+}
+
+void JobTable::adopt(TaskRef ref, const Job& job, const Run& run, Instant now) {
+  const Holding& holding = run.holding.value();
+  Entry& entry = jobs_[run.id] = Entry{.ref = ref,
+                                       .task = job.task,
+                                       .demand = {.recurring = !run.waits_its_turn, .mutex = holding.mutex},
+                                       .survived_crash = true};
+  if (!runner_.adopt(job, holding.process, *this)) {
+    entry.outcome = Outcome{.status = Status::interrupted, .detail = "the daemon died while it ran"};
+    return;
+  }
+  ++running_;
+  admission_.take(entry.demand);
+  if (holding.timeout)
+    entry.timeout = time_out(run.id, *holding.timeout, std::max(0ms, now - run.started_at.value()));
+}
+
+void JobTable::stop(RunId run, Status status, std::string_view why) {
+  const auto found = jobs_.find(run);
+  if (found == jobs_.end() || found->second.outcome || found->second.verdict) return;
+  found->second.verdict = Outcome{.status = status, .detail = std::string(why)};
+  runner_.stop(run);
+}
+
+void JobTable::stop_all(Status status, std::string_view why) {
+  for (const auto& [run, entry] : jobs_) stop(run, status, why);
+}
+
+void JobTable::job_started(RunId run, std::string process) {
+  Entry& entry = jobs_.at(run);
+  entry.process = std::move(process);
+  entry.process_note = timers_.schedule(kProcessNoteDelay, [this, ref = entry.ref] { on_news_(ref); });
+}
+
+void JobTable::job_ended(RunId run, Outcome outcome) {
+  Entry& entry = jobs_.at(run);
+  if (entry.verdict) {
+    outcome.status = entry.verdict->status;
+    outcome.detail = entry.verdict->detail;
+  } else if (entry.survived_crash) {
+    outcome.status = Status::interrupted;
+    outcome.detail = "the daemon died while it ran, so its exit status is unknown";
+  }
+  entry.outcome = std::move(outcome);
+  entry.timeout.cancel();
+  entry.process_note.cancel();
+  --running_;
+  admission_.give_back(entry.demand);
+  on_news_(entry.ref);
+}
+
+void JobTable::collect_reports(const Progress& progress, std::vector<JobReport>& into) const {
+  into.clear();
+  for (const Run& run : progress.open) {
+    const auto found = run.holding ? jobs_.find(run.id) : jobs_.end();
+    if (found == jobs_.end()) continue;
+    const Entry& entry = found->second;
+    into.push_back({.run = run.id,
+                    .process = entry.process,
+                    .survived_crash = entry.survived_crash,
+                    .outcome = entry.outcome ? &*entry.outcome : nullptr});
+  }
+}
+
+std::shared_ptr<const Task> JobTable::task_at_start(const Progress& progress) const {
+  for (const Run& run : progress.open) {
+    if (const auto found = jobs_.find(run.id); found != jobs_.end()) return found->second.task;
+  }
+  return nullptr;
+}
+
+}  // namespace tickd

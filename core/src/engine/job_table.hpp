@@ -1,0 +1,70 @@
+#pragma once
+
+#include <functional>
+#include <unordered_map>
+
+#include "engine/admission.hpp"
+#include "tickd/engine/runner.hpp"
+#include "tickd/timers/scheduler.hpp"
+
+namespace tickd {
+
+/// This node's jobs, from their start until their end is on record. It runs their timeouts, and gives their
+/// places back as they end.
+class JobTable final : private JobListener {
+ public:
+  using NewsHandler = std::function<void(TaskRef)>;
+
+  /// `on_news` is told which task to look at.
+  JobTable(Runner& runner, Scheduler& timers, Admission& admission, NewsHandler on_news)
+      : runner_(runner), timers_(timers), admission_(admission), on_news_(std::move(on_news)) {}
+
+  /// The job's place has been taken already.
+  void start(TaskRef ref, Job job, Demand demand);
+
+  /// Takes over a run that an earlier daemon left open, whether its job is alive or not.
+  void adopt(TaskRef ref, const Job& job, const Run& run, Instant now);
+
+  /// Ends a job, whose run will read `status`. The first reason given stands.
+  void stop(RunId run, Status status, std::string_view why);
+  void stop_all(Status status, std::string_view why);
+
+  /// For when a run's end is on record.
+  void forget(RunId run) { jobs_.erase(run); }
+
+  [[nodiscard]] bool has(RunId run) const { return jobs_.contains(run); }
+  [[nodiscard]] std::size_t running() const { return running_; }
+  [[nodiscard]] bool empty() const { return jobs_.empty(); }
+
+  /// Valid until a job is forgotten.
+  void collect_reports(const Progress& progress, std::vector<JobReport>& into) const;
+
+  /// The row that one of the task's jobs was started from.
+  [[nodiscard]] std::shared_ptr<const Task> task_at_start(const Progress& progress) const;
+
+ private:
+  struct Entry {
+    TaskRef ref;
+    std::shared_ptr<const Task> task;
+    Demand demand;
+    bool survived_crash = false;
+    std::string process;
+    std::optional<Outcome> verdict;  // Why it is being stopped.
+    std::optional<Outcome> outcome;
+    ScheduledFuture timeout;
+    ScheduledFuture process_note;
+  };
+
+  void job_started(RunId run, std::string process) override;
+  void job_ended(RunId run, Outcome outcome) override;
+  ScheduledFuture time_out(RunId run, Duration timeout, Duration elapsed);
+
+  Runner& runner_;
+  Scheduler& timers_;
+  Admission& admission_;
+  NewsHandler on_news_;
+  std::unordered_map<RunId, Entry> jobs_;
+  std::size_t running_ = 0;
+};
+
+}  // namespace tickd

@@ -1,0 +1,55 @@
+#include "engine/policy/rules.hpp"
+
+namespace tickd {
+namespace {
+
+bool is_active(const Task* task) { return task != nullptr && task->enabled && task->error.empty(); }
+
+Decision follow_row_and_clock(const Task* task, Progress progress, const Situation& situation) {
+  Decision decision{.progress = std::move(progress)};
+  policy::move_delays_with_clock(task, decision, situation);
+  policy::follow_row(task, decision, situation);
+  if (is_active(task)) policy::follow_clock_back(*task, decision, situation);
+  return decision;
+}
+
+}  // namespace
+
+Decision decide(const Task* task, Progress progress, const Situation& situation) {
+  Decision decision = follow_row_and_clock(task, std::move(progress), situation);
+  policy::record_job_news(is_active(task) ? task : nullptr, decision, situation);
+  if (!is_active(task)) return decision;
+  policy::claim_due_slots(*task, decision, situation);
+  policy::start_waiting_runs(*task, decision, situation);
+  policy::start_fixed_delay(*task, decision, situation);
+  decision.next_slot = policy::next_slot_start(*task, decision.progress, situation);
+  return decision;
+}
+
+Decision preview(const Task* task, Progress progress, const Situation& situation) {
+  Decision decision = follow_row_and_clock(task, std::move(progress), situation);
+  if (is_active(task)) decision.next_slot = policy::next_slot_start(*task, decision.progress, situation);
+  return decision;
+}
+
+Decision settle(const Task* task, Progress progress, const Situation& situation) {
+  Decision decision{.progress = std::move(progress)};
+  policy::move_delays_with_clock(task, decision, situation);
+  const Footing& footing = decision.progress.footing;
+  const bool active = is_active(task) && footing.standing == Standing::active;
+  policy::record_job_news(active ? task : nullptr, decision, situation);
+  if (active && footing.fingerprint == task->schedule.fingerprint()) {
+    policy::start_fixed_delay(*task, decision, situation);
+  }
+  return decision;
+}
+
+bool needs_history(const Task& task, const Progress& progress, Instant now) {
+  if (progress.key == 0) return false;
+  if (task.schedule.as<Schedule::Once>() != nullptr) {
+    return progress.footing.fingerprint != task.schedule.fingerprint();
+  }
+  return task.schedule.is_periodic() && policy::clock_was_corrected(progress, now);
+}
+
+}  // namespace tickd

@@ -1,0 +1,100 @@
+#include "engine/task_finder.hpp"
+
+#include <fmt/core.h>
+
+namespace tickd {
+namespace {
+
+constexpr std::size_t kMostKept = 4096;
+constexpr std::size_t kLargestKeptInput = 4096;
+
+bool has_expired(const Footing& footing, Instant now) {
+  return footing.deleted_at && now - *footing.deleted_at > kIdentityWindow;
+}
+
+Found without_id(Progress progress, Instant now) {
+  progress.footing.task_id.reset();
+  progress.footing.deleted_at = progress.footing.deleted_at.value_or(now);
+  return {.progress = std::move(progress), .stands_aside = true};
+}
+
+Found without_name(Progress progress) {
+  progress.footing.name.clear();
+  progress.footing.task_id.reset();
+  return {.progress = std::move(progress), .stands_aside = true};
+}
+
+}  // namespace
+
+std::optional<Found> TaskFinder::find(TaskRef ref, Instant now) {
+  if (const auto kept = kept_.find(ref.id);
+      kept != kept_.end() && (ref.key == 0 || ref.key == kept->second.progress.key)) {
+    Found found{.task = std::move(kept->second.task), .progress = std::move(kept->second.progress)};
+    kept_.erase(kept);
+    return found;
+  }
+  std::optional<Found> found = ref.key == 0 ? from_row(ref.id, now) : std::nullopt;
+  if (!found) {
+    std::optional<Progress> progress =
+        ref.key == 0 ? store_.progress_by_id(ref.id) : store_.progress_by_key(ref.key);
+    if (!progress) return std::nullopt;
+    found = from_progress(std::move(*progress), now);
+  }
+  if (const auto& id = found->progress.footing.task_id) forget(*id);
+  return found;
+}
+
+void TaskFinder::keep(std::shared_ptr<const Task> task, Progress progress) {
+  if (kept_.size() >= kMostKept || task->context.input.size() > kLargestKeptInput) return;
+  const TaskId id = task->id;
+  kept_.insert_or_assign(id, Kept{.task = std::move(task), .progress = std::move(progress)});
+}
+
+std::optional<Found> TaskFinder::from_row(TaskId id, Instant now) {
+  const TaskRow* row = store_.row(id);
+  if (row == nullptr) return std::nullopt;
+  const auto task = std::make_shared<Task>(parse_task(*row, default_zone_));
+  std::optional<Progress> by_id = store_.progress_by_id(id);
+  const bool same_name = by_id && by_id->footing.name == task->name;
+  if (!same_name && !task->name.empty()) {
+    if (std::optional<Found> found = continue_by_name(task, by_id, now)) return found;
+  }
+  if (!by_id) return Found{.task = task};
+  if (continues_by_id(*task, by_id->footing, now)) return Found{.task = task, .progress = std::move(*by_id)};
+  return without_id(std::move(*by_id), now);
+}
+
+std::optional<Found> TaskFinder::continue_by_name(const std::shared_ptr<Task>& task,
+                                                  std::optional<Progress>& by_id, Instant now) {
+  std::optional<Progress> by_name = store_.progress_by_name(task->name);
+  if (!by_name) return std::nullopt;
+  // UNIQUE lets a BLOB repeat a text, and is lost when some editors rebuild the table.
+  const std::optional<TaskId> holder = by_name->footing.task_id;
+  if (const TaskRow* other = holder ? store_.row(*holder) : nullptr;
+      other != nullptr && (*other)[Column::name] == task->name) {
+    task->error = fmt::format("name: row {} is called {} too; rename one", *holder, task->name);
+    task->name.clear();
+    return std::nullopt;
+  }
+  if (has_expired(by_name->footing, now)) return without_name(std::move(*by_name));
+  if (by_id) return without_id(std::move(*by_id), now);
+  return Found{.task = task, .progress = std::move(*by_name)};
+}
+
+bool TaskFinder::continues_by_id(const Task& task, const Footing& footing, Instant now) {
+  // A deleted task with no name also comes back by its id. Otherwise restoring a backup, or rebuilding the
+  // table in several commits, would run every unnamed one-shot again.
+  if (footing.name == task.name) return !has_expired(footing, now);
+  return !footing.deleted_at && (footing.name.empty() || !store_.row_named(footing.name));
+}
+
+Found TaskFinder::from_progress(Progress progress, Instant now) {
+  const Footing& footing = progress.footing;
+  std::optional<TaskId> id = footing.name.empty() ? std::nullopt : store_.row_named(footing.name);
+  if (!id) id = footing.task_id;
+  std::optional<Found> found = id ? from_row(*id, now) : std::nullopt;
+  if (found && (found->stands_aside || found->progress.key == progress.key)) return std::move(*found);
+  return {.progress = std::move(progress)};
+}
+
+}  // namespace tickd

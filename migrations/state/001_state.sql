@@ -1,0 +1,92 @@
+-- Times and durations are milliseconds, times since 1970. Only the views are for people's own SQL.
+
+CREATE TABLE tickd_state_meta (
+  schema_version  INTEGER NOT NULL,
+  database_id     INTEGER,  -- The task file's.
+  lost_at         INTEGER,  -- When this file was paired with a task file that had rows already,
+  last_id_at_loss INTEGER,  -- and the highest id among them.
+  default_zone    TEXT      -- What the daemon last used, so that other commands agree with it.
+);
+INSERT INTO tickd_state_meta (schema_version) VALUES (0);
+
+-- See Progress in core/include/tickd/engine/progress.hpp.
+CREATE TABLE progress (
+  key               INTEGER PRIMARY KEY AUTOINCREMENT,
+  version           INTEGER NOT NULL,
+  cursor            INTEGER NOT NULL,
+  last_slot         INTEGER,
+  delayed_until     INTEGER,
+  clock_daemon      INTEGER NOT NULL,
+  clock_stepped     INTEGER NOT NULL,
+  open_runs         INTEGER NOT NULL,
+  finished_runs     INTEGER NOT NULL,
+  last_finished_run INTEGER NOT NULL,
+
+  task_id           INTEGER UNIQUE,
+  name              TEXT UNIQUE,
+  standing          INTEGER NOT NULL,
+  deleted_at        INTEGER,
+  fingerprint       INTEGER,
+  anchor            INTEGER NOT NULL,
+  boot              INTEGER NOT NULL,
+  started_ahead     TEXT,
+
+  former_id         INTEGER,  -- What its runs show once the id or name has gone to another task.
+  former_name       TEXT
+);
+CREATE INDEX progress_deleted ON progress (deleted_at) WHERE deleted_at IS NOT NULL;
+
+-- An index by task would dirty one page for every task in a batch. Instead each finished run points to the one
+-- before it, so that the table is only ever appended to.
+CREATE TABLE run (
+  id           INTEGER PRIMARY KEY,
+  task_key     INTEGER NOT NULL,
+  status       INTEGER NOT NULL,
+  ordinal      INTEGER,  -- 1 for the task's first finished run, and so on.
+  finished_at  INTEGER,
+  previous     INTEGER,
+  scheduled_at INTEGER NOT NULL,
+  started_at   INTEGER,
+  attempt      INTEGER NOT NULL,
+  exit_code    INTEGER,
+  slots        INTEGER NOT NULL,
+  detail       TEXT
+);
+-- Failures outlive the runs around them, and so the chain that led to them.
+CREATE INDEX run_failures ON run (task_key) WHERE status BETWEEN 3 AND 5;
+
+CREATE TABLE open_run (
+  task_key       INTEGER NOT NULL,
+  run_id         INTEGER NOT NULL,
+  not_before     INTEGER,
+  waits_its_turn INTEGER NOT NULL,
+  owner          TEXT,  -- NULL until it starts.
+  process        TEXT,
+  mutex          TEXT,
+  timeout        INTEGER,
+  PRIMARY KEY (task_key, run_id)
+) WITHOUT ROWID;
+CREATE UNIQUE INDEX open_run_mutex ON open_run (mutex) WHERE mutex IS NOT NULL;
+
+CREATE TABLE output (
+  run_id INTEGER PRIMARY KEY,
+  bytes  BLOB NOT NULL
+);
+
+CREATE VIEW runs AS
+SELECT run.id AS id,
+       coalesce(progress.task_id, progress.former_id) AS task_id,
+       coalesce(progress.name, progress.former_name) AS task,
+       strftime('%Y-%m-%dT%H:%M:%fZ', scheduled_at / 1000.0, 'unixepoch') AS scheduled_at,
+       strftime('%Y-%m-%dT%H:%M:%fZ', started_at / 1000.0, 'unixepoch') AS started_at,
+       strftime('%Y-%m-%dT%H:%M:%fZ', finished_at / 1000.0, 'unixepoch') AS finished_at,
+       attempt,
+       CASE status WHEN 0 THEN 'waiting' WHEN 1 THEN 'running' WHEN 2 THEN 'succeeded' WHEN 3 THEN 'failed'
+                   WHEN 4 THEN 'timed_out' WHEN 5 THEN 'interrupted' WHEN 6 THEN 'killed' WHEN 7 THEN 'skipped'
+                   ELSE 'missed' END AS status,
+       exit_code,
+       slots,
+       detail
+FROM run JOIN progress ON progress.key = run.task_key;
+
+CREATE VIEW run_output AS SELECT run_id, CAST(bytes AS TEXT) AS output FROM output;

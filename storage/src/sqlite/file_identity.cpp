@@ -1,0 +1,78 @@
+#include "sqlite/file_identity.hpp"
+
+#include <algorithm>
+
+#include <sys/stat.h>
+
+namespace tickd::sqlite {
+
+FileStamp FileStamp::of(const std::string& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) return {};
+  return {.inode = status.st_ino,
+          .size = status.st_size,
+          .modified = (status.st_mtim.tv_sec * 1'000'000'000) + status.st_mtim.tv_nsec};
+}
+
+FileIdentity::FileIdentity(const Connection& connection)
+    : path_(connection.path()),
+      wal_path_(path_ + "-wal"),
+      inode_(FileStamp::of(path_).inode),
+      wal_inode_(FileStamp::of(wal_path_).inode) {
+  sqlite3_file_control(connection.handle(), "main", SQLITE_FCNTL_FILE_POINTER, static_cast<void*>(&file_));
+  remember();
+}
+
+FileIdentity::CheckpointMarks FileIdentity::read_marks() const {
+  // The layout of the -shm file is documented at sqlite.org/walformat.html.
+  constexpr int kRegionSize = 32768;
+  constexpr std::size_t kSalts = 32 / 4;
+  constexpr std::size_t kBackfill = 96 / 4;
+  constexpr std::size_t kBackfillAttempted = 128 / 4;
+  volatile void* region = nullptr;
+  file_->pMethods->xShmMap(file_, 0, kRegionSize, 0, &region);
+  if (region == nullptr) return {};
+  const auto* words = static_cast<const volatile std::uint32_t*>(region);
+  return {.salts = {words[kSalts], words[kSalts + 1]},
+          .copied = words[kBackfill],
+          .attempted = words[kBackfillAttempted]};
+}
+
+std::size_t FileIdentity::hash_head(std::int64_t size) const {
+  constexpr std::int64_t kHeadSize =
+      std::int64_t{64} * 1024;  // The most that xRead takes at once is under 128 KiB.
+  std::string head(static_cast<std::size_t>(std::min(size, kHeadSize)), '\0');
+  file_->pMethods->xRead(file_, head.data(), static_cast<int>(head.size()), 0);
+  return std::hash<std::string>{}(head);
+}
+
+void FileIdentity::remember() {
+  marks_ = read_marks();  // First, so that a checkpoint that overlaps the rest shows as a later change.
+  stamp_ = FileStamp::of(path_);
+  head_ = hash_head(stamp_.size);
+}
+
+FileIdentity::Finding FileIdentity::check() {
+  const FileStamp stamp = FileStamp::of(path_);
+  if (stamp.inode == 0) return Finding::missing;
+  if (stamp.inode != inode_) return Finding::replaced;
+  if (!owns_wal()) return Finding::wal_removed;
+  if (stamp == stamp_ && read_marks() == marks_) return Finding::same;
+
+  const bool differs = stamp.size != stamp_.size || hash_head(stamp.size) != head_;
+  const bool checkpointed = read_marks() != marks_;
+  const bool may_be_checkpointing = marks_.copied != marks_.attempted;
+  if (differs && !checkpointed && !may_be_checkpointing) return Finding::overwritten;
+  remember();
+  return checkpointed ? Finding::same : Finding::touched;
+}
+
+void FileIdentity::set_wal_aside() const {
+  if (!owns_wal()) return;
+  std::error_code ignored;
+  if (FileStamp::of(wal_path_).size > 0) std::filesystem::rename(wal_path_, wal_path_ + ".replaced", ignored);
+  std::filesystem::remove(wal_path_, ignored);
+  std::filesystem::remove(path_ + "-shm", ignored);
+}
+
+}  // namespace tickd::sqlite

@@ -1,0 +1,143 @@
+#include "tickd/storage/sqlite_store.hpp"
+
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "sqlite/state_file.hpp"
+#include "sqlite/task_file.hpp"
+
+namespace tickd {
+namespace {
+
+using sqlite::StateFile;
+
+class TwoFileStore final : public SqliteStore {
+ public:
+  TwoFileStore(const DatabaseFiles& files, const SqliteOptions& options)
+      : files_(files),
+        manages_(options.mode == SqliteOptions::Mode::manage),
+        tasks_(files, options),
+        state_(manages_ ? StateFile::manage(files.state)
+                        : StateFile::inspect(files.state, tasks_.database_id())) {
+    pair_files(options.now, tasks_.is_new());
+  }
+
+  Edits refresh(Instant now) override {
+    // What has been found stays pending until it is returned, so that a throw loses none of it.
+    if (manages_ && !state_->is_in_place()) restore_state_file();
+    tasks_.refresh(now, pending_);
+    if (pending_.extent == Edits::Extent::unknown) pair_files(now, false);
+    return std::exchange(pending_, {});
+  }
+
+  void release() noexcept override {
+    tasks_.release();
+    state_->release();
+  }
+
+  [[nodiscard]] Provenance provenance() const override { return provenance_; }
+
+  const TaskRow* row(TaskId id) override { return tasks_.table().find(id); }
+  std::optional<TaskId> row_named(std::string_view name) override { return tasks_.table().id_named(name); }
+
+  std::optional<TaskId> scan(TaskId from, std::size_t limit,
+                             const std::function<void(const Scanned&)>& visit) override {
+    sqlite::TaskTable& rows = tasks_.table();
+    sqlite::ProgressTable& records = state_->progress();
+    const TaskRow* row = rows.first_from(from);
+    auto record = records.first_from(from);
+    for (std::size_t visited = 0; row != nullptr || record; ++visited) {
+      const std::optional<TaskId> recorded = record ? record->progress.footing.task_id : std::nullopt;
+      Scanned scanned{.id =
+                          row != nullptr ? std::min(row->id, recorded.value_or(row->id)) : recorded.value()};
+      if (visited >= limit && scanned.id > from) return scanned.id;
+      if (row != nullptr && row->id == scanned.id) scanned.row = row;
+      if (record && recorded == scanned.id) {
+        scanned.progress = &record->progress;
+        scanned.has_open_runs = record->has_open_runs;
+      }
+      visit(scanned);
+      if (scanned.row != nullptr) row = rows.next();
+      if (scanned.progress != nullptr) record = records.next();
+    }
+    return std::nullopt;
+  }
+
+  std::optional<Progress> progress_by_key(TaskKey key) override {
+    return state_->with_open_runs(state_->progress().by_key(key));
+  }
+  std::optional<Progress> progress_by_id(TaskId id) override {
+    return state_->with_open_runs(state_->progress().by_id(id));
+  }
+  std::optional<Progress> progress_by_name(std::string_view name) override {
+    return state_->with_open_runs(state_->progress().by_name(name));
+  }
+
+  std::vector<TaskKey> tasks_running_on(std::string_view node) override {
+    return state_->runs().tasks_running_on(node);
+  }
+  std::vector<TaskKey> tasks_adrift() override { return state_->runs().tasks_adrift(); }
+  std::vector<Instant> claimed_slots(const Progress& progress) override {
+    return state_->runs().claimed_slots(progress);
+  }
+
+  std::optional<std::string> mutex_owner(std::string_view mutex) override {
+    const auto holder = state_->runs().mutex_holder(mutex);
+    return holder ? std::optional(holder->owner) : std::nullopt;
+  }
+
+  std::vector<bool> commit(std::span<Decision* const> decisions) override {
+    return state_->commit(decisions);
+  }
+
+  Swept sweep(const Retention& retention, Instant now, std::int64_t limit) override {
+    return state_->sweep(retention, now, limit);
+  }
+
+  std::optional<std::string> default_zone() override { return state_->default_zone(); }
+  void set_default_zone(std::string_view name) override { state_->set_default_zone(name); }
+
+ private:
+  void pair_files(Instant now, bool tasks_are_new) {
+    const std::uint64_t database_id = tasks_.database_id();
+    const std::optional<Provenance> known = state_->provenance();
+    if (known && known->database_id == database_id) {
+      provenance_ = *known;
+      return;
+    }
+    Provenance paired{.database_id = database_id};
+    if (const std::optional<TaskId> last_id = tasks_are_new ? std::nullopt : tasks_.table().highest_id()) {
+      paired.state_lost_at = now;
+      paired.last_id_at_loss = *last_id;
+    }
+    state_->pair(paired, now);
+    provenance_ = paired;
+    if (!paired.state_lost_at) return;
+    pending_.notices.push_back(
+        fmt::format("{} {}; one-shots already past are recorded as missed, since they may have run",
+                    files_.state.string(), known ? "belonged to another task file" : "was missing"));
+  }
+
+  void restore_state_file() {
+    state_->write_back();
+    state_ = StateFile::manage(files_.state);
+    pending_.notices.push_back(files_.state.string() +
+                               " was deleted while in use; it has been written again");
+  }
+
+  DatabaseFiles files_;
+  bool manages_;
+  sqlite::TaskFile tasks_;
+  std::unique_ptr<StateFile> state_;
+  Provenance provenance_;
+  Edits pending_;
+};
+
+}  // namespace
+
+std::unique_ptr<SqliteStore> SqliteStore::open(const DatabaseFiles& files, SqliteOptions options) {
+  return std::make_unique<TwoFileStore>(files, options);
+}
+
+}  // namespace tickd

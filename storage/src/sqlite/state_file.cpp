@@ -1,0 +1,168 @@
+#include "sqlite/state_file.hpp"
+
+#include <algorithm>
+
+#include "sqlite/file_identity.hpp"
+#include "sqlite/schema.hpp"
+#include "tickd/storage/files.hpp"
+
+namespace tickd::sqlite {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Only a person's own SQL can hold the write lock, and the engine tries again.
+constexpr Duration kWaitWhileServing = 100ms;
+
+}  // namespace
+
+std::unique_ptr<StateFile> StateFile::manage(const std::filesystem::path& path) {
+  create_private_file(path);
+  auto file = std::make_unique<StateFile>(path);
+  Connection& connection = file->connection_;
+  migrate_state_file(connection);
+  if (sqlite3_db_readonly(connection.handle(), "main") != 0)
+    throw StoreError(path.string() + " is read-only");
+  // FULL is what makes a slot's record survive a power cut.
+  connection.execute(
+      "PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST; PRAGMA journal_size_limit = 16777216");
+  connection.wait_for_locks(kWaitWhileServing);
+  return file;
+}
+
+std::unique_ptr<StateFile> StateFile::inspect(const std::filesystem::path& path, std::uint64_t database_id) {
+  if (FileStamp::of(path).size > 0) {
+    auto file = std::make_unique<StateFile>(path);
+    check_state_file(file->connection_);
+    if (const auto paired = file->provenance(); paired && paired->database_id == database_id) return file;
+  }
+  auto empty = std::make_unique<StateFile>(":memory:");
+  create_state_tables(empty->connection_);
+  return empty;
+}
+
+void StateFile::begin_reading() {
+  if (!connection_.in_transaction()) begin_.with().run();
+}
+
+ProgressTable& StateFile::progress() {
+  begin_reading();
+  return progress_;
+}
+
+RunTable& StateFile::runs() {
+  begin_reading();
+  return runs_;
+}
+
+std::optional<Progress> StateFile::with_open_runs(std::optional<ProgressTable::Record> record) {
+  if (!record) return std::nullopt;
+  if (record->has_open_runs) record->progress.open = runs_.open_runs(record->progress.key);
+  return std::move(record->progress);
+}
+
+std::vector<bool> StateFile::commit(std::span<Decision* const> decisions) {
+  WriteTransaction transaction(connection_);
+  RunId last_id = runs_.last_id();
+  std::vector<bool> won;
+  won.reserve(decisions.size());
+  for (Decision* decision : decisions) won.push_back(!mutex_is_taken(*decision) && write(*decision, last_id));
+  transaction.commit();
+  return won;
+}
+
+bool StateFile::mutex_is_taken(const Decision& decision) {
+  return std::ranges::any_of(decision.progress.open, [&](const Run& run) {
+    if (!run.unsaved || !run.holding || run.holding->mutex.empty()) return false;
+    const auto holder = runs_.mutex_holder(run.holding->mutex);
+    return holder && holder->run != run.id &&
+           std::ranges::count(decision.finished, holder->run, &Run::id) == 0;
+  });
+}
+
+bool StateFile::write(Decision& decision, RunId& last_id) {
+  Progress& progress = decision.progress;
+  RunId next_id = last_id;
+  RunTable::Link link{.ordinal = progress.finished_runs, .previous = progress.last_finished_run};
+  for (Run& run : decision.finished) {
+    if (run.id == 0) run.id = ++next_id;
+    ++progress.finished_runs;
+    progress.last_finished_run = run.id;
+  }
+  if (!progress_.write(progress, decision.footing_changed)) return false;
+
+  for (const Run& run : decision.finished) {
+    ++link.ordinal;
+    runs_.write_finished(progress.key, run, run.id > last_id, link);
+    link.previous = run.id;
+  }
+  for (Run& run : progress.open) {
+    if (run.id == 0) run.id = ++next_id;
+    if (run.unsaved) runs_.write_open(progress.key, run, run.id > last_id);
+  }
+  last_id = next_id;
+  return true;
+}
+
+std::optional<Provenance> StateFile::provenance() {
+  Query query(
+      connection_,
+      "SELECT database_id, lost_at, last_id_at_loss FROM tickd_state_meta WHERE database_id NOT NULL");
+  if (!query.with().next()) return std::nullopt;
+  Provenance provenance;
+  query.into(provenance.database_id, provenance.state_lost_at, provenance.last_id_at_loss);
+  return provenance;
+}
+
+void StateFile::pair(const Provenance& provenance, Instant now) {
+  WriteTransaction transaction(connection_);
+  Query(connection_, "UPDATE tickd_state_meta SET database_id = ?, lost_at = ?, last_id_at_loss = ?")
+      .with(provenance.database_id, provenance.state_lost_at, provenance.last_id_at_loss)
+      .run();
+  // Names are kept, so that a job that is still running holds off the new file's task of the same name.
+  Query(connection_, R"(
+      UPDATE progress SET version = version + 1, former_id = coalesce(task_id, former_id), task_id = NULL,
+                          standing = ?, deleted_at = coalesce(deleted_at, ?), fingerprint = NULL)")
+      .with(Standing::deleted, now)
+      .run();
+  transaction.commit();
+}
+
+std::optional<std::string> StateFile::default_zone() {
+  return Query(connection_, "SELECT default_zone FROM tickd_state_meta").with().first<std::string>();
+}
+
+void StateFile::set_default_zone(std::string_view name) {
+  release();
+  Query(connection_, "UPDATE tickd_state_meta SET default_zone = ?1 WHERE default_zone IS NOT ?1")
+      .with(name)
+      .run();
+}
+
+bool StateFile::is_in_place() const {
+  int moved = 0;
+  sqlite3_file_control(connection_.handle(), "main", SQLITE_FCNTL_HAS_MOVED, &moved);
+  return moved == 0;
+}
+
+void StateFile::write_back() {
+  const std::string& path = connection_.path();
+  if (FileStamp::of(path).inode != 0) {
+    throw StoreError(path + " was replaced while in use; stop tickd before restoring a state file");
+  }
+  release();
+  const std::string copy = path + ".new";
+  std::error_code error;
+  for (const std::string& stale : {copy, path + "-wal", path + "-shm"}) std::filesystem::remove(stale, error);
+  try {
+    create_private_file(copy);
+  } catch (const Error& problem) {
+    throw StoreError(problem.what());
+  }
+  Query(connection_, "VACUUM INTO ?").with(std::string_view(copy)).run();
+  connection_.leave_wal_on_close();
+  std::filesystem::rename(copy, path, error);
+  if (error) throw StoreError(path + ": " + error.message());
+}
+
+}  // namespace tickd::sqlite

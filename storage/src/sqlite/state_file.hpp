@@ -1,0 +1,58 @@
+#pragma once
+
+#include "sqlite/progress_table.hpp"
+#include "sqlite/run_table.hpp"
+#include "sqlite/sweeper.hpp"
+
+namespace tickd::sqlite {
+
+/// The daemon's file.
+class StateFile {
+ public:
+  /// Creates or migrates the file.
+  static std::unique_ptr<StateFile> manage(const std::filesystem::path& path);
+
+  /// Changes nothing. If the file is missing or is not `database_id`'s, gives an empty one in memory.
+  static std::unique_ptr<StateFile> inspect(const std::filesystem::path& path, std::uint64_t database_id);
+
+  explicit StateFile(const std::string& path) : connection_(path) {}
+
+  /// Each starts a read transaction if none is open, which saves two system calls for every later query.
+  ProgressTable& progress();
+  RunTable& runs();
+  void release() noexcept { connection_.roll_back(); }
+
+  std::optional<Progress> with_open_runs(std::optional<ProgressTable::Record> record);
+  std::vector<bool> commit(std::span<Decision* const> decisions);
+  Swept sweep(const Retention& retention, Instant now, std::int64_t limit) {
+    return sweeper_.sweep(retention, now, limit);
+  }
+
+  /// Nothing for a file that has yet to be paired.
+  std::optional<Provenance> provenance();
+
+  /// Makes this the state of another task file. The history stays, but no progress is trusted any more.
+  void pair(const Provenance& provenance, Instant now);
+
+  std::optional<std::string> default_zone();
+  void set_default_zone(std::string_view name);
+
+  /// Whether the file's name still leads to the file that is open.
+  [[nodiscard]] bool is_in_place() const;
+
+  /// For a file that was deleted while open: writes all it holds to a new one of the same name.
+  void write_back();
+
+ private:
+  void begin_reading();
+  bool write(Decision& decision, RunId& last_id);
+  bool mutex_is_taken(const Decision& decision);
+
+  Connection connection_;
+  Query begin_{connection_, "BEGIN"};
+  ProgressTable progress_{connection_};
+  RunTable runs_{connection_};
+  Sweeper sweeper_{connection_};
+};
+
+}  // namespace tickd::sqlite
