@@ -62,7 +62,8 @@ class Engine::Impl {
 
   [[nodiscard]] Nanos time_until_step() const {
     const SteadyTime now = clock_.steady();
-    Nanos wait = std::min(kLongestSleep, workspace_.scheduler.time_until_due().value_or(kLongestSleep));
+    Nanos wait = std::max(0ns, workspace_.time.steady() + kLongestSleep - now);
+    wait = std::min(wait, workspace_.scheduler.time_until_due().value_or(wait));
     if (now < retry_at_) return std::min(wait, retry_at_ - now);
     if (stopping_) return workspace_.agenda.has_urgent() ? 0ns : wait;
     if (!workspace_.agenda.empty() || survey_.in_progress() || workspace_.admission.can_call()) return 0ns;

@@ -24,9 +24,7 @@ struct Workspace {
         timers(scheduler, agenda),
         finder(store, options.default_zone),
         admission(options.max_running),
-        jobs(parts.runner, scheduler, admission, [this](TaskRef ref) {
-          agenda.add_urgent({.ref = ref});
-        }) {}
+        jobs(parts.runner, scheduler, admission, [this](TaskRef ref) { agenda.add_urgent({.ref = ref}); }) {}
 
   /// What is the same for every task in this step.
   [[nodiscard]] Situation situation(TaskId id) const {

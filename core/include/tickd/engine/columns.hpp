@@ -36,11 +36,7 @@ enum class Column : std::uint8_t {
 };
 
 struct ColumnInfo {
-  /// How a value appears in JSON.
-  enum class Type : std::uint8_t { text, boolean, integer, json };
-
   std::string_view name;
-  Type type = Type::text;
   std::size_t max_bytes = 1024;
 };
 
@@ -51,7 +47,7 @@ inline constexpr std::size_t kMebibyte = std::size_t{1024} * 1024;
 /// The one description of the columns. Queries, row mapping and JSON follow from it.
 inline constexpr auto kColumns = std::to_array<ColumnInfo>({
     {.name = "name"},
-    {.name = "enabled", .type = ColumnInfo::Type::boolean},
+    {.name = "enabled"},
     {.name = "description", .max_bytes = kMebibyte},
     {.name = "cron", .max_bytes = 4096},
     {.name = "interval"},
@@ -62,13 +58,13 @@ inline constexpr auto kColumns = std::to_array<ColumnInfo>({
     {.name = "timezone"},
     {.name = "jitter"},
     {.name = "command", .max_bytes = kLongestArgument},
-    {.name = "argv", .type = ColumnInfo::Type::json, .max_bytes = kMebibyte},
+    {.name = "argv", .max_bytes = kMebibyte},
     {.name = "input", .max_bytes = 16 * kMebibyte},
-    {.name = "env", .type = ColumnInfo::Type::json, .max_bytes = kMebibyte},
+    {.name = "env", .max_bytes = kMebibyte},
     {.name = "workdir", .max_bytes = 4096},
     {.name = "run_as"},
     {.name = "timeout"},
-    {.name = "retries", .type = ColumnInfo::Type::integer},
+    {.name = "retries"},
     {.name = "retry_delay"},
     {.name = "overlap"},
     {.name = "missed"},

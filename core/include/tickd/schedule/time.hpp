@@ -10,6 +10,8 @@ namespace tickd {
 using Duration = std::chrono::milliseconds;
 using Instant = std::chrono::sys_time<Duration>;
 
+inline Instant current_instant() { return std::chrono::floor<Duration>(std::chrono::system_clock::now()); }
+
 /// Reads `500ms`, `1h30m`, `1.5h`, `2 hours`, `PT5M` or `0:05:00`, up to 100 years. A bare number is refused.
 /// Throws InvalidValue.
 Duration parse_duration(std::string_view text);

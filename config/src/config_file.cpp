@@ -1,0 +1,82 @@
+#include "config_file.hpp"
+
+#include <algorithm>
+#include <fstream>
+#include <set>
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "tickd/descriptor.hpp"
+#include "tickd/text.hpp"
+
+namespace tickd {
+namespace {
+
+using Json = nlohmann::json;
+
+std::string read_text(const std::filesystem::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::string text(kMebibyte + 1, '\0');
+  file.read(text.data(), std::ssize(text));
+  if (!file.is_open() || file.bad()) throw InvalidValue("cannot be read: " + errno_text());
+  text.resize(static_cast<std::size_t>(file.gcount()));
+  if (text.size() > kMebibyte) throw InvalidValue("is over the limit of 1 MiB");
+  if (text.find('\0') != std::string::npos) throw InvalidValue("is not UTF-8 text; save it as UTF-8");
+  return text;
+}
+
+void check_key(const std::string& key) {
+  std::vector<std::string_view> keys;
+  for (const SettingInfo& setting : all_settings()) keys.push_back(setting.key);
+  if (std::ranges::find(keys, key) != keys.end()) return;
+  const std::optional<std::string_view> match = closest_match(key, keys);
+  throw InvalidValue(fmt::format(
+      "unknown key {}; {}", quote(key),
+      match ? fmt::format("did you mean {}?", quote(*match)) : "tickd serve --help lists the settings"));
+}
+
+Json parse_object(const std::string& text) {
+  std::set<std::string> seen;
+  std::string key;
+  const auto check = [&](int depth, Json::parse_event_t event, Json& value) {
+    if (depth == 0 && event != Json::parse_event_t::object_start &&
+        event != Json::parse_event_t::object_end) {
+      throw InvalidValue(R"(must hold one JSON object, such as {"max_running": 16})");
+    }
+    if (event == Json::parse_event_t::key) {
+      key = value.get<std::string>();
+      check_key(key);
+      if (!seen.insert(key).second) throw InvalidValue(fmt::format("{} is set twice", key));
+    } else if (depth > 0 && event != Json::parse_event_t::value) {
+      throw InvalidValue(fmt::format("{}: must be a string, a number, true or false", key));
+    }
+    return true;
+  };
+  try {
+    return Json::parse(text, check, /*allow_exceptions=*/true, /*ignore_comments=*/true);
+  } catch (const Json::exception& error) {
+    const std::string_view message = error.what();
+    throw InvalidValue(
+        std::string(message.substr(message.find(' ') + 1)));  // Without the library's error id.
+  }
+}
+
+}  // namespace
+
+NamedValues read_config_file(const std::filesystem::path& path) {
+  try {
+    const std::string text = read_text(path);
+    NamedValues values;
+    if (trim(text).empty()) return values;
+    const Json object = parse_object(text);
+    for (const auto& [key, value] : object.items()) {
+      if (!value.is_null()) values[key] = value.is_string() ? value.get<std::string>() : value.dump();
+    }
+    return values;
+  } catch (const InvalidValue& error) {
+    throw Error(fmt::format("{}: {}", path.string(), error.what()));
+  }
+}
+
+}  // namespace tickd

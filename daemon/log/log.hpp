@@ -1,0 +1,47 @@
+#pragma once
+
+#include <list>
+
+#include "log/log_writer.hpp"
+#include "tickd/config/settings.hpp"
+
+namespace tickd {
+
+struct LogEvent {
+  Level level = Level::info;
+  std::string_view kind;  ///< For programs: JSON's `event`.
+  std::optional<Subject> subject;
+  std::string_view message;
+  const Run* run = nullptr;
+  RunId output_of = 0;  ///< Set if the message is a line that this run's job printed.
+};
+
+/// One line for each event, as text or JSON. It belongs to the event loop's thread.
+class Log {
+ public:
+  /// Throws Error if the log file cannot be opened.
+  explicit Log(const LogSettings& settings);
+  Log(const Log&) = delete;
+  Log& operator=(const Log&) = delete;
+  ~Log() { flush(); }
+
+  [[nodiscard]] bool shows(Level level) const { return level >= level_; }
+
+  void write(const LogEvent& event);
+  void notice(Level level, std::string_view message) {
+    write({.level = level, .kind = "notice", .message = message});
+  }
+
+  /// Hands what has been written to the destinations. It does not wait for them.
+  void flush();
+
+ private:
+  void format(const LogEvent& event, std::string& out) const;
+
+  Level level_;
+  LogFormat format_;
+  std::string lines_;
+  std::list<LogWriter> writers_;
+};
+
+}  // namespace tickd

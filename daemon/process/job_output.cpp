@@ -1,0 +1,95 @@
+#include "process/job_output.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/core.h>
+
+namespace tickd {
+namespace {
+
+/// A longer line is logged in pieces.
+constexpr std::size_t kLongestLine = 8192;
+
+// In bytes of log, of which a line's prefix takes about kLineCost.
+constexpr std::int64_t kBurst = std::int64_t{512} * 1024;
+constexpr std::int64_t kPerSecond = std::int64_t{32} * 1024;
+constexpr std::int64_t kLineCost = 64;
+
+}  // namespace
+
+void OutputCapture::append(std::string_view bytes) {
+  total_ += bytes.size();
+  const std::string_view for_head = bytes.substr(0, head_limit_ - head_.size());
+  head_ += for_head;
+  bytes.remove_prefix(for_head.size());
+  tail_ += bytes.substr(bytes.size() - std::min(bytes.size(), tail_limit_));
+  if (tail_.size() > 2 * tail_limit_) tail_.erase(0, tail_.size() - tail_limit_);
+}
+
+std::string OutputCapture::take() {
+  const std::size_t tail_size = std::min(tail_.size(), tail_limit_);
+  const std::uint64_t cut = total_ - head_.size() - tail_size;
+  std::string text = std::move(head_);
+  if (cut > 0 && tail_limit_ > 0) text += fmt::format("\n[tickd: {} bytes cut here]\n", cut);
+  text.append(tail_, tail_.size() - tail_size);
+  *this = OutputCapture(0);
+  return text;
+}
+
+OutputLogger::OutputLogger(Log& log, const Job& job)
+    : log_(log),
+      task_id_(job.task->id),
+      task_name_(job.task->name),
+      run_(job.run),
+      allowance_(kBurst),
+      refilled_at_(std::chrono::steady_clock::now()) {}
+
+void OutputLogger::refill() {
+  const auto seconds =
+      std::chrono::floor<std::chrono::seconds>(std::chrono::steady_clock::now() - refilled_at_);
+  refilled_at_ += seconds;
+  allowance_ = std::min(kBurst, allowance_ + (seconds.count() * kPerSecond));
+}
+
+void OutputLogger::append(std::string_view bytes) {
+  if (!log_.shows(Level::info)) return;
+  refill();
+  while (!bytes.empty() && allowance_ > 0) {
+    const std::string_view piece = bytes.substr(0, std::min(bytes.find('\n'), kLongestLine - line_.size()));
+    line_ += piece;
+    bytes.remove_prefix(piece.size());
+    if (bytes.empty()) return;
+    if (bytes.front() == '\n') bytes.remove_prefix(1);
+    log_line();
+  }
+  left_out_ += bytes.size();
+}
+
+void OutputLogger::finish() {
+  if (!line_.empty()) log_line();
+  log_left_out();
+}
+
+void OutputLogger::log_line() {
+  log_left_out();
+  if (line_.ends_with('\r')) line_.pop_back();
+  log_.write({.kind = "output",
+              .subject = Subject{.id = task_id_, .name = task_name_},
+              .message = line_,
+              .output_of = run_});
+  allowance_ -= kLineCost + std::ssize(line_);
+  line_.clear();
+}
+
+void OutputLogger::log_left_out() {
+  if (left_out_ == 0) return;
+  const std::string message = fmt::format("run {} printed too fast; {} bytes are left out of the log", run_,
+                                          std::exchange(left_out_, 0));
+  log_.write({.level = Level::warning,
+              .kind = "notice",
+              .subject = Subject{.id = task_id_, .name = task_name_},
+              .message = message});
+}
+
+}  // namespace tickd

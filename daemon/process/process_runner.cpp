@@ -1,0 +1,261 @@
+#include "process/process_runner.hpp"
+
+#include <cstring>
+#include <unordered_map>
+
+#include <boost/asio/post.hpp>
+#include <boost/asio/signal_set.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/thread_pool.hpp>
+#include <fmt/core.h>
+#include <sys/wait.h>
+
+#include "process/cgroups.hpp"
+#include "process/output_pipe.hpp"
+#include "process/process_tree.hpp"
+#include "process/spawn.hpp"
+
+namespace tickd {
+namespace {
+
+namespace asio = boost::asio;
+using namespace std::chrono_literals;
+
+constexpr Duration kTermToKill = 5s;
+/// A descendant that even KILL does not end, being another account's or stuck in the kernel, is not waited
+/// for longer.
+constexpr Duration kLongestStop = kTermToKill + 2s;
+/// How often to look at processes that are not our children, whose end no signal tells.
+constexpr Duration kPatrolInterval = 50ms;
+
+/// A spawn blocks its thread until the exec, so it takes several to keep the cores busy.
+std::size_t spawn_threads() {
+  return std::clamp<std::size_t>(std::thread::hardware_concurrency() * std::size_t{2}, 2, 8);
+}
+
+Outcome outcome_of(int wait_status) {
+  if (WIFSIGNALED(wait_status)) {
+    const int signal = WTERMSIG(wait_status);
+    return {.detail = fmt::format("ended by signal {} ({})", signal, strsignal(signal))};
+  }
+  const int code = WEXITSTATUS(wait_status);
+  if (code == 0) return {.status = Status::succeeded, .exit_code = 0};
+  return {.exit_code = code, .detail = fmt::format("exit status {}", code)};
+}
+
+struct Stopping {
+  std::optional<SteadyTime> terminated_at;
+  std::set<ProcessId> members;
+};
+
+struct JobProcess {
+  Job job;
+  JobListener* listener = nullptr;
+  std::string key;
+  std::atomic<pid_t> pid = 0;  // The one member that a spawning thread writes.
+  bool spawning = true;
+  bool adopted = false;
+  ProcessId id;
+  std::shared_ptr<OutputPipe> output;
+  std::optional<Outcome> outcome;
+  std::optional<Stopping> stopping;
+};
+
+struct Spawned {
+  Descriptor pipe;
+  ProcessId id;
+  std::string error;
+};
+
+class ProcessRunner final : public Runner {
+ public:
+  ProcessRunner(asio::io_context& io, Log& log, ProcessOptions options)
+      : io_(io), log_(log), options_(std::move(options)), child_ended_(io, SIGCHLD), patrol_timer_(io) {
+    await_children();
+    log_.notice(Level::debug, cgroups_.available()
+                                  ? "each job gets a cgroup"
+                                  : "no cgroup is delegated; a job's descendants are found through /proc");
+  }
+
+  void start(Job job, JobListener& listener) override {
+    JobProcess& process = add(std::move(job), listener);
+    asio::post(spawners_, [this, &process] {
+      asio::post(io_, [this, &process, spawned = spawn_for(process)]() mutable {
+        on_spawned(process, std::move(spawned));
+      });
+    });
+  }
+
+  bool adopt(const Job& job, std::string_view text, JobListener& listener) override {
+    const std::optional<ProcessId> id =
+        text.empty() ? snapshot_at_start().find_job(run_key(job)) : ProcessId::parse(std::string(text));
+    if (!id || !id->is_alive()) return false;
+    JobProcess& process = add(job, listener);
+    process.spawning = false;
+    process.adopted = true;
+    process.id = *id;
+    patrol_in(kPatrolInterval);
+    return true;
+  }
+
+  void stop(RunId run) override {
+    const auto found = processes_.find(run);
+    if (found == processes_.end() || found->second.stopping) return;
+    found->second.stopping.emplace();
+    patrol_in(0ms);
+  }
+
+ private:
+  JobProcess& add(Job job, JobListener& listener) {
+    JobProcess& process = processes_[job.run];
+    process.key = run_key(job);
+    process.job = std::move(job);
+    process.listener = &listener;
+    return process;
+  }
+
+  ProcessSnapshot& snapshot_at_start() {
+    return first_snapshot_ ? *first_snapshot_ : first_snapshot_.emplace();
+  }
+
+  /// On a spawning thread.
+  Spawned spawn_for(JobProcess& process) const {
+    try {
+      const LaunchPlan plan = plan_launch(process.job, options_.heritage);
+      Descriptor pipe = spawn({.plan = plan,
+                               .heritage = options_.heritage,
+                               .input = process.job.task->context.input,
+                               .cgroup = cgroups_.create(process.key),
+                               .pid = process.pid});
+      const std::optional<ProcessInfo> info = living_process(process.pid);
+      return {.pipe = std::move(pipe), .id = info ? info->id : ProcessId{.pid = process.pid}};
+    } catch (const std::exception& error) {
+      return {.error = error.what()};
+    }
+  }
+
+  void on_spawned(JobProcess& process, Spawned spawned) {
+    process.spawning = false;
+    process.id = spawned.id;
+    if (!spawned.error.empty()) {
+      process.outcome = Outcome{.detail = "could not start: " + spawned.error};
+      finish(process);
+      return;
+    }
+    process.output = std::make_shared<OutputPipe>(io_, std::move(spawned.pipe),
+                                                  OutputLogger(log_, process.job), options_.output_limit);
+    process.output->start();
+    if (!process.outcome) process.listener->job_started(process.job.run, process.id.to_string());
+    finish_if_over(process);
+  }
+
+  void await_children() {
+    child_ended_.async_wait([this](boost::system::error_code error, int /*signal*/) {
+      if (error) return;
+      int status = 0;
+      for (pid_t pid = 0; (pid = waitpid(-1, &status, WNOHANG)) > 0;) on_reaped(pid, status);
+      await_children();
+    });
+  }
+
+  void on_reaped(pid_t pid, int wait_status) {
+    for (auto& [run, process] : processes_) {
+      if (process.pid != pid || process.outcome) continue;
+      process.outcome = outcome_of(wait_status);
+      finish_if_over(process);
+      return;
+    }
+  }
+
+  /// A job that is being stopped is over only when its descendants have gone too, which the patrol sees.
+  void finish_if_over(JobProcess& process) {
+    if (process.spawning) return;
+    if (process.stopping) {
+      patrol_in(0ms);
+    } else if (process.outcome) {
+      finish(process);
+    }
+  }
+
+  void finish(JobProcess& process) {
+    Outcome outcome = std::move(process.outcome).value();
+    if (process.output) outcome.output = process.output->take_output();
+    cgroups_.release(process.key);
+    const RunId run = process.job.run;
+    JobListener& listener = *process.listener;
+    processes_.erase(run);
+    listener.job_ended(run, std::move(outcome));
+  }
+
+  void patrol_in(Duration wait) {
+    const SteadyTime at = std::chrono::steady_clock::now() + wait;
+    if (patrol_at_ && *patrol_at_ <= at) return;
+    patrol_at_ = at;
+    patrol_timer_.expires_at(at);
+    patrol_timer_.async_wait([this](boost::system::error_code error) {
+      if (!error) patrol();
+    });
+  }
+
+  /// Looks after adopted jobs, and those being stopped.
+  void patrol() {
+    patrol_at_.reset();
+    std::optional<ProcessSnapshot> snapshot;
+    std::vector<JobProcess*> over;
+    for (auto& [run, process] : processes_) {
+      if (process.spawning || (!process.adopted && !process.stopping)) continue;
+      if (process.adopted && !process.outcome && !process.id.is_alive()) process.outcome.emplace();
+      const bool tree_is_gone =
+          !process.stopping || press(process, *process.stopping, snapshot ? *snapshot : snapshot.emplace());
+      if (process.outcome && tree_is_gone) {
+        over.push_back(&process);
+      } else {
+        patrol_in(kPatrolInterval);
+      }
+    }
+    for (JobProcess* process : over) finish(*process);
+  }
+
+  /// Sends TERM to a job's whole tree, and later KILL. True once there is nothing left to wait for.
+  bool press(const JobProcess& process, Stopping& stopping, ProcessSnapshot& snapshot) {
+    for (const pid_t pid : cgroups_.members(process.key)) {
+      if (const auto member = living_process(pid)) stopping.members.insert(member->id);
+    }
+    snapshot.trace(stopping.members, process.id, process.key);
+    const SteadyTime now = std::chrono::steady_clock::now();
+    const auto send = [&](int signal) {
+      if (!process.outcome) kill(-process.id.pid, signal);  // Its group, which also works with no /proc.
+      for (const ProcessId& member : stopping.members) {
+        if (process.outcome || getpgid(member.pid) != process.id.pid) kill(member.pid, signal);
+      }
+    };
+    if (!stopping.terminated_at) {
+      stopping.terminated_at = now;
+      send(SIGTERM);
+      send(SIGCONT);  // A stopped process would not see the TERM.
+    } else if (now - *stopping.terminated_at >= kTermToKill) {
+      send(SIGKILL);
+      cgroups_.kill_all(process.key);
+    }
+    return stopping.members.empty() || now - *stopping.terminated_at >= kLongestStop;
+  }
+
+  asio::io_context& io_;
+  Log& log_;
+  const ProcessOptions options_;
+  JobCgroups cgroups_;
+  asio::signal_set child_ended_;
+  asio::steady_timer patrol_timer_;
+  std::optional<SteadyTime> patrol_at_;
+  std::optional<ProcessSnapshot> first_snapshot_;
+  std::unordered_map<RunId, JobProcess> processes_;
+  asio::thread_pool spawners_{spawn_threads()};  // Last, so that it is joined before the rest goes.
+};
+
+}  // namespace
+
+std::unique_ptr<Runner> make_process_runner(asio::io_context& io, Log& log, ProcessOptions options) {
+  return std::make_unique<ProcessRunner>(io, log, std::move(options));
+}
+
+}  // namespace tickd
