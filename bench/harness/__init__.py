@@ -1,0 +1,1 @@
+"""Runs the workloads and reports on them."""

@@ -1,0 +1,11 @@
+"""Every workload, in the order of the report."""
+
+from harness.workloads import backlog, edits, lateness, loading, throughput
+
+WORKLOADS = [
+    *throughput.WORKLOADS,
+    *lateness.WORKLOADS,
+    *edits.WORKLOADS,
+    *loading.WORKLOADS,
+    *backlog.WORKLOADS,
+]

@@ -1,0 +1,58 @@
+"""How many fires a second, when there is always one due."""
+
+from collections.abc import Iterable, Mapping
+from functools import partial
+
+from harness import tasks
+from harness.daemon import SUCCEEDED, Database, Row, success_rate
+from harness.floors import floor
+from harness.logs import FileLog
+from harness.model import Figures, Metric, Ratio, Role, Window, Workload, tickd
+
+# Three times the history that 1,000 tasks keep, so that rows are being pruned as fast as they are added.
+WARM_UP_HEARTBEATS = 300_000
+WARM_UP_JOBS = 2000
+
+
+def steady_rate(window: Window, rows: Iterable[Row], warm_up: int, env: Mapping[str, str]) -> Figures:
+    log = FileLog(window.folder / "log")
+    with Database.create(window, rows).serve(log, env) as server:
+        log.wait_for({SUCCEEDED: warm_up}, server.check_alive)
+        return {"rate": success_rate(log, window.seconds)}
+
+
+def heartbeats(window: Window) -> Figures:
+    return steady_rate(window, tasks.overdue_heartbeats(), WARM_UP_HEARTBEATS, {})
+
+
+def heartbeats_with_slow_sync(window: Window) -> Figures:
+    env = {"LD_PRELOAD": str(window.tools.slow_sync)}
+    return steady_rate(window, tasks.overdue_heartbeats(), WARM_UP_HEARTBEATS, env)
+
+
+def shell_jobs(schedule: str, window: Window) -> Figures:
+    return steady_rate(window, tasks.alike(1000, command="true", **{schedule: "1ms"}), WARM_UP_JOBS, {})
+
+
+WORKLOADS = [
+    Workload(
+        "fires",
+        [Metric("rate", "Durable heartbeat fires", "/s", Ratio(20))],
+        [tickd(heartbeats), floor("history")],
+    ),
+    Workload(
+        "slow-sync",
+        [Metric("rate", "Heartbeat fires, 5 ms a sync", "/s")],
+        [tickd(heartbeats_with_slow_sync)],
+    ),
+    Workload(
+        "spawn",
+        [Metric("rate", "Shell jobs", "/s", Ratio(0.9, Role.FLOOR))],
+        [tickd(partial(shell_jobs, "fixed_delay")), floor("spawn")],
+    ),
+    Workload(
+        "spawn-overlap",
+        [Metric("rate", "Shell jobs, while overlapping slots are skipped", "/s")],
+        [tickd(partial(shell_jobs, "interval"))],
+    ),
+]
