@@ -1,5 +1,6 @@
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
+find_package(SQLite3 REQUIRED)
 include(GoogleTest)
 
 # Tests wait far more than they compute, and compile three times as fast like this.
@@ -9,7 +10,7 @@ file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support OBJECT ${support})
 target_include_directories(test_support PUBLIC .)
 target_compile_definitions(test_support PUBLIC TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
-target_link_libraries(test_support PUBLIC tickd::core fmt::fmt GTest::gmock rapidcheck)
+target_link_libraries(test_support PUBLIC tickd::core fmt::fmt GTest::gmock rapidcheck SQLite::SQLite3)
 
 # One program for each folder of tests.
 function(add_test_folder folder)
@@ -20,3 +21,11 @@ function(add_test_folder folder)
 endfunction()
 
 add_test_folder(core)
+add_test_folder(storage tickd::storage)
+add_test_folder(engine tickd::storage)
+
+find_library(FAKETIME_LIBRARY libfaketimeMT.so.1 PATH_SUFFIXES faketime REQUIRED)
+add_test_folder(daemon nlohmann_json::nlohmann_json)
+add_dependencies(daemon_tests tickd)
+target_compile_definitions(daemon_tests PRIVATE TICKD_FOLDER="$<TARGET_FILE_DIR:tickd>" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
+                                                FAKETIME_LIBRARY="${FAKETIME_LIBRARY}")

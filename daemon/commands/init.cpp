@@ -9,7 +9,7 @@ namespace {
 
 int init(const Invocation& invocation) {
   const DatabaseFiles files(invocation.settings.database());
-  SqliteStore::open(files, {.now = current_instant()});
+  SqliteStore::open(files, {.now = current_instant()})->check_integrity();
   std::string out;
   if (invocation.wants_json()) {
     JsonObject object(out);

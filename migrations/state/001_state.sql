@@ -16,6 +16,7 @@ CREATE TABLE progress (
   cursor            INTEGER NOT NULL,
   last_slot         INTEGER,
   delayed_until     INTEGER,
+  clock_node        INTEGER NOT NULL,
   clock_daemon      INTEGER NOT NULL,
   clock_stepped     INTEGER NOT NULL,
   open_runs         INTEGER NOT NULL,

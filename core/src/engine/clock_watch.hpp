@@ -1,6 +1,9 @@
 #pragma once
 
+#include <random>
+
 #include "tickd/engine/progress.hpp"
+#include "tickd/stable_hash.hpp"
 #include "tickd/timers/clock.hpp"
 
 namespace tickd {
@@ -8,10 +11,11 @@ namespace tickd {
 /// Notices steps of the wall clock, and suspends, by comparing it with the steady one.
 class ClockWatch {
  public:
-  explicit ClockWatch(const Clock& clock)
+  ClockWatch(const Clock& clock, std::string_view node)
       : clock_(clock),
         offset_(clock.wall().time_since_epoch() - clock.steady().time_since_epoch()),
-        mark_{.daemon = clock.steady().time_since_epoch().count() ^ offset_.count()} {}
+        mark_{.node = static_cast<std::uint32_t>(StableHash().add(node).value()),
+              .daemon = static_cast<std::uint32_t>(std::random_device{}())} {}
 
   /// Takes a reading. Returns how far the wall clock was stepped since the last one.
   Duration look() {

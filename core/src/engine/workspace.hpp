@@ -19,7 +19,7 @@ struct Workspace {
       : options(std::move(settings)),
         store(parts.store),
         observer(parts.observer),
-        time(parts.clock),
+        time(parts.clock, options.node),
         scheduler({.max_threads = 0, .clock = &parts.clock}),
         timers(scheduler, agenda),
         finder(store, options.default_zone),

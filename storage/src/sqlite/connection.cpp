@@ -56,6 +56,12 @@ void Connection::use_wal() {
   }
 }
 
+void Connection::check_integrity() {
+  if (Query(*this, "PRAGMA quick_check(1)").with().first<std::string>() != "ok") {
+    throw StoreDamaged(fmt::format("{}: {}", path(), sqlite3_errstr(SQLITE_CORRUPT)));
+  }
+}
+
 bool Connection::has_table(const char* name) {
   return Query(*this, "SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = ? COLLATE NOCASE")
       .with(std::string_view(name))

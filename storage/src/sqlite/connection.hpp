@@ -31,6 +31,7 @@ class Connection {
   void execute(const std::string& sql);
   void wait_for_locks(Duration limit) { database_.setBusyTimeout(static_cast<int>(limit.count())); }
   void use_wal();
+  void check_integrity();
   bool has_table(const char* name);
 
   /// Ends the open transaction, if there is one, keeping nothing.

@@ -56,9 +56,7 @@ void EditWatch::inspect_schema(Instant now, bool committed, Edits& edits) {
     rows_unread_ |= std::exchange(seen_data_, version) != version;
   }
   if (intact) {
-    last_entry_ = {};
-    Query last(connection_, "SELECT seq, task_id FROM tickd_changes ORDER BY seq DESC LIMIT 1");
-    if (last.with().next()) last.into(last_entry_.seq, last_entry_.task_id);
+    skip_to_end_of_log();
     sound_schema_ = schema_version_.with().first<std::int64_t>();
     upheaval_.reset();
   }
@@ -86,6 +84,12 @@ bool EditWatch::try_to_restore_triggers() {
   }
 }
 
+void EditWatch::skip_to_end_of_log() {
+  last_entry_ = {};
+  Query last(connection_, "SELECT seq, task_id FROM tickd_changes ORDER BY seq DESC LIMIT 1");
+  if (last.with().next()) last.into(last_entry_.seq, last_entry_.task_id);
+}
+
 void EditWatch::read_log(Edits& edits) {
   // The entry that was read last must still be there, or the log has been trimmed or emptied past it.
   bool continuous = last_entry_.seq == 0;
@@ -100,6 +104,7 @@ void EditWatch::read_log(Edits& edits) {
   }
   last_entry_ = entry;
   if (!continuous) {
+    skip_to_end_of_log();
     edits.extent = Edits::Extent::unknown;
   } else if (ids.empty()) {
     edits.extent = std::max(edits.extent, Edits::Extent::doubtful);

@@ -33,6 +33,7 @@ class EditWatch {
   void inspect_schema(Instant now, bool committed, Edits& edits);
   void wait_for_rebuild(Instant now, bool committed);
   bool try_to_restore_triggers();
+  void skip_to_end_of_log();
   void read_log(Edits& edits);
 
   Connection& connection_;

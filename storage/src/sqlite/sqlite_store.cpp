@@ -95,6 +95,11 @@ class TwoFileStore final : public SqliteStore {
     return state_->sweep(retention, now, limit);
   }
 
+  void check_integrity() override {
+    tasks_.check_integrity();
+    state_->check_integrity();
+  }
+
   std::optional<std::string> default_zone() override { return state_->default_zone(); }
   void set_default_zone(std::string_view name) override { state_->set_default_zone(name); }
 

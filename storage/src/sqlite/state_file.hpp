@@ -34,6 +34,7 @@ class StateFile {
   /// Makes this the state of another task file. The history stays, but no progress is trusted any more.
   void pair(const Provenance& provenance, Instant now);
 
+  void check_integrity() { connection_.check_integrity(); }
   std::optional<std::string> default_zone();
   void set_default_zone(std::string_view name);
 

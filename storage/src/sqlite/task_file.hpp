@@ -20,6 +20,8 @@ class TaskFile {
   void refresh(Instant now, Edits& edits);
   void release() noexcept;
 
+  void check_integrity() { open_->connection.check_integrity(); }
+
   /// These need a snapshot.
   TaskTable& table() { return open_->table; }
   std::uint64_t database_id();

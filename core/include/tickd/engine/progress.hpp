@@ -29,7 +29,8 @@ struct Footing {
 /// Says how far the wall clock has been stepped in one daemon's life. Delays are stored as wall times beside
 /// a mark, and moved by any later step, which makes them monotonic.
 struct ClockMark {
-  std::int64_t daemon = 0;
+  std::uint32_t node = 0;    ///< A hash of its name.
+  std::uint32_t daemon = 0;  ///< Random.
   Duration stepped{};
 };
 

@@ -10,6 +10,12 @@ namespace {
 /// A clock further behind a task's last slot than this has been corrected, not nudged.
 constexpr Duration kLongestWait = std::chrono::hours{3};
 
+Duration stepped_since(const ClockMark& then, const ClockMark& now) {
+  if (then.daemon == now.daemon) return now.stepped - then.stepped;
+  // All our steps came after a predecessor's mark. There is no telling which came after another node's.
+  return then.node == now.node ? now.stepped : Duration::zero();
+}
+
 void move_fixed_delay(const Schedule& schedule, Duration step, Decision& decision, Instant now) {
   std::optional<Instant>& until = decision.progress.delayed_until;
   const auto* fixed = schedule.as<Schedule::FixedDelay>();
@@ -32,8 +38,7 @@ void leave_out_started_slots(Footing& footing, const Situation& situation) {
 
 void move_delays_with_clock(const Task* task, Decision& decision, const Situation& situation) {
   Progress& progress = decision.progress;
-  const bool ours = progress.clock.daemon == situation.clock.daemon;
-  const Duration step = situation.clock.stepped - (ours ? progress.clock.stepped : Duration::zero());
+  const Duration step = stepped_since(progress.clock, situation.clock);
   progress.clock = situation.clock;
   if (task != nullptr) move_fixed_delay(task->schedule, step, decision, situation.now);
   if (step == Duration::zero()) return;

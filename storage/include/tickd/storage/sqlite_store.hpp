@@ -28,6 +28,9 @@ class SqliteStore : public Store {
   /// Throws StoreError or Error, and then has damaged nothing.
   static std::unique_ptr<SqliteStore> open(const DatabaseFiles& files, SqliteOptions options);
 
+  /// Reads every page of both files. Throws StoreDamaged.
+  virtual void check_integrity() = 0;
+
   /// The zone that the daemon last used for rows with none.
   virtual std::optional<std::string> default_zone() = 0;
   virtual void set_default_zone(std::string_view name) = 0;
