@@ -10,6 +10,13 @@ ROOT = Path(__file__).resolve().parents[2]
 DRIVERS = ROOT / "bench/drivers"
 BUILT_DRIVERS = ROOT / "build-dev/bench"
 
+JARS = {
+    "libquartz2-java": ["quartz2", "HikariCP", "slf4j-api", "slf4j-nop"],
+    "libh2-java": ["h2"],
+    "libxerial-sqlite-jdbc-java": ["sqlite-jdbc"],
+    "libspring-context-java": ["spring3-context", "spring3-core"],
+}
+
 
 def prepare(*command: str | Path) -> None:
     """Runs a step whose output must stay out of the report."""
@@ -56,3 +63,26 @@ class Tools:
     def faketime(self) -> Path:
         install("libfaketime")
         return next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"))
+
+    @cached_property
+    def java(self) -> list[str]:
+        """The start of a command line, to which go JVM flags and then a driver's class."""
+        install("default-jdk-headless", *JARS)
+        classes = BUILT_DRIVERS / "java"
+        jars = [f"/usr/share/java/{jar}.jar" for package_jars in JARS.values() for jar in package_jars]
+        class_path = ":".join([str(classes), *jars])
+        prepare("/usr/bin/javac", "-cp", class_path, "-d", classes, *DRIVERS.glob("java/*.java"))
+        return ["/usr/bin/java", "-cp", class_path]
+
+    @cached_property
+    def go(self) -> Path:
+        install("golang-go", "golang-github-robfig-cron-dev")
+        program = BUILT_DRIVERS / "go_peers"
+        debian_sources = ["GO111MODULE=off", "GOPATH=/usr/share/gocode"]
+        prepare("env", *debian_sources, "/usr/bin/go", "build", "-o", program, DRIVERS / "go/main.go")
+        return program
+
+    @cached_property
+    def apscheduler(self) -> list[str | Path]:
+        install("python3-apscheduler", "python3-sqlalchemy", "python3-sqlalchemy-ext")
+        return ["/usr/bin/python3", DRIVERS / "python/apscheduler_peer.py"]

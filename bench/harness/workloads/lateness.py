@@ -2,7 +2,7 @@
 
 import time
 
-from harness import tasks
+from harness import peers, tasks
 from harness.daemon import READY, Database, fires_in, p99
 from harness.floors import floor
 from harness.logs import PipeLog
@@ -29,6 +29,6 @@ WORKLOADS = [
             Metric("p99_us", "Lateness p99, 1,000 tasks at 1 s", "µs", Ratio(2)),
             Metric("early", "Early fires", "", Limit(0)),
         ],
-        [tickd(lateness), floor("wake-up")],
+        [tickd(lateness), *(peer.timing_itself("lateness") for peer in peers.FOR_LATENESS), floor("wake-up")],
     ),
 ]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from harness import tasks
+from harness import peers, tasks
 from harness.daemon import READY, Database, run_of
 from harness.floors import floor
 from harness.idle_databases import DUE_TASK, IdleTasks
@@ -71,7 +71,12 @@ MILLION_LIMITS = {"fire_ms": Limit(1000), "first_fire_ms": Limit(1000), "residen
 WORKLOADS = [
     loading("load-10", IdleTasks(10)),
     loading("load-1k", IdleTasks(1000)),
-    loading("load-100k", IdleTasks(100_000), goals=HALF_THE_PEERS, others=[floor("read-rows")]),
+    loading(
+        "load-100k",
+        IdleTasks(100_000),
+        goals=HALF_THE_PEERS,
+        others=[*(peer.starting_with(100_000) for peer in peers.FOR_IDLING), floor("read-rows")],
+    ),
     loading("load-1m", IdleTasks(1_000_000), goals=MILLION_LIMITS),
     loading("distinct-100k", IdleTasks(100_000, tasks.yearly_distinct), "distinct schedules"),
     loading("distinct-1m", IdleTasks(1_000_000, tasks.yearly_distinct), "distinct schedules"),

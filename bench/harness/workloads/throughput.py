@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Mapping
 from functools import partial
 
-from harness import tasks
+from harness import peers, tasks
 from harness.daemon import SUCCEEDED, Database, Row, success_rate
 from harness.floors import floor
 from harness.logs import FileLog
-from harness.model import Figures, Metric, Ratio, Role, Window, Workload, tickd
+from harness.model import Contender, Figures, Metric, Ratio, Role, Window, Workload, tickd
 
 # Three times the history that 1,000 tasks keep, so that rows are being pruned as fast as they are added.
 WARM_UP_HEARTBEATS = 300_000
@@ -34,11 +34,15 @@ def shell_jobs(schedule: str, window: Window) -> Figures:
     return steady_rate(window, tasks.alike(1000, command="true", **{schedule: "1ms"}), WARM_UP_JOBS, {})
 
 
+def peers_running(mode: str) -> list[Contender]:
+    return [peer.timing_itself(mode) for peer in peers.FOR_THROUGHPUT]
+
+
 WORKLOADS = [
     Workload(
         "fires",
         [Metric("rate", "Durable heartbeat fires", "/s", Ratio(20))],
-        [tickd(heartbeats), floor("history")],
+        [tickd(heartbeats), *peers_running("heartbeats"), floor("history")],
     ),
     Workload(
         "slow-sync",
@@ -48,7 +52,7 @@ WORKLOADS = [
     Workload(
         "spawn",
         [Metric("rate", "Shell jobs", "/s", Ratio(0.9, Role.FLOOR))],
-        [tickd(partial(shell_jobs, "fixed_delay")), floor("spawn")],
+        [tickd(partial(shell_jobs, "fixed_delay")), *peers_running("shells"), floor("spawn")],
     ),
     Workload(
         "spawn-overlap",

@@ -1,0 +1,28 @@
+// The timer workloads on tickd's Scheduler.
+
+#include "tickd/timers/scheduler.hpp"
+#include "timer_workloads.hpp"
+
+namespace {
+
+class TickdTimers {
+ public:
+  using Handle = tickd::ScheduledFuture;
+
+  static void start() {}  // The scheduler starts its worker on demand.
+
+  template <class Call>
+  Handle schedule(bench::Clock::time_point deadline, Call call) {
+    return scheduler_.schedule(deadline, std::move(call));
+  }
+
+  static void cancel(Handle& handle) { handle.cancel(); }
+  static void finish_cancelling() {}
+
+ private:
+  tickd::Scheduler scheduler_{{.max_threads = 1}};
+};
+
+}  // namespace
+
+int main(int argc, char** argv) { bench::run_timer_workload<TickdTimers>({argv, argv + argc}); }

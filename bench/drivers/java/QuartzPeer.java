@@ -1,0 +1,145 @@
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.util.Date;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.IntFunction;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.quartz.CronScheduleBuilder;
+import org.quartz.Job;
+import org.quartz.JobBuilder;
+import org.quartz.JobExecutionContext;
+import org.quartz.JobExecutionException;
+import org.quartz.Scheduler;
+import org.quartz.SchedulerException;
+import org.quartz.SimpleScheduleBuilder;
+import org.quartz.Trigger;
+import org.quartz.TriggerBuilder;
+
+/**
+ * The daemon workloads on Quartz.
+ * Usage: QuartzPeer h2|sqlite WORKERS heartbeats|shells|lateness|fill|serve FOLDER SECONDS_OR_TASKS
+ */
+public final class QuartzPeer {
+  private static final int TASKS = 1000;
+  private static final long WARM_UP_MS = 10_000;
+  private static final LongAdder successes = new LongAdder();
+  private static final Queue<Long> latenessMicros = new ConcurrentLinkedQueue<>();
+
+  public static final class Heartbeat implements Job {
+    public void execute(JobExecutionContext context) {
+      successes.increment();
+    }
+  }
+
+  public static final class Shell implements Job {
+    public void execute(JobExecutionContext context) throws JobExecutionException {
+      ProcessBuilder shell = new ProcessBuilder("/bin/sh", "-c", "true").inheritIO();
+      try {
+        if (shell.start().waitFor() == 0) successes.increment();
+      } catch (IOException | InterruptedException error) {
+        throw new JobExecutionException(error);
+      }
+    }
+  }
+
+  public static final class NoteLateness implements Job {
+    public void execute(JobExecutionContext context) {
+      Instant slot = context.getScheduledFireTime().toInstant();
+      latenessMicros.add(Duration.between(slot, Instant.now()).toNanos() / 1000);
+    }
+  }
+
+  public static final class Announce implements Job {
+    public void execute(JobExecutionContext context) {
+      System.out.println("due task fired");
+    }
+  }
+
+  private static void add(Scheduler scheduler, Class<? extends Job> job, int count, IntFunction<Trigger> make)
+      throws SchedulerException {
+    Set<Trigger> triggers = IntStream.range(0, count).mapToObj(make).collect(Collectors.toSet());
+    scheduler.scheduleJob(JobBuilder.newJob(job).build(), triggers, false);
+  }
+
+  private static TriggerBuilder<Trigger> task(int index) {
+    return TriggerBuilder.newTrigger().withIdentity("task-" + index);
+  }
+
+  private static Trigger repeating(int index, long firstMs, long periodMs) {
+    SimpleScheduleBuilder schedule = SimpleScheduleBuilder.simpleSchedule()
+        .withIntervalInMilliseconds(periodMs)
+        .repeatForever()
+        .withMisfireHandlingInstructionIgnoreMisfires();
+    return task(index).startAt(new Date(firstMs)).withSchedule(schedule).build();
+  }
+
+  private static void rate(Scheduler scheduler, Class<? extends Job> job, double seconds) throws Exception {
+    long now = System.currentTimeMillis();
+    add(scheduler, job, TASKS, index -> repeating(index, now, 1));
+    scheduler.start();
+    Thread.sleep(WARM_UP_MS);
+    long before = successes.sum();
+    long start = System.nanoTime();
+    Thread.sleep((long) (seconds * 1000));
+    System.out.println("{\"rate\": " + (successes.sum() - before) * 1e9 / (System.nanoTime() - start) + "}");
+  }
+
+  private static void lateness(Scheduler scheduler, double seconds) throws Exception {
+    long first = System.currentTimeMillis() + 1000;
+    add(scheduler, NoteLateness.class, TASKS, index -> repeating(index, first + index, 1000));
+    scheduler.start();
+    Thread.sleep(2 * WARM_UP_MS); // A lighter load takes longer to warm the JVM.
+    latenessMicros.clear();
+    Thread.sleep((long) (seconds * 1000));
+    long[] delays = latenessMicros.stream().mapToLong(Long::longValue).sorted().toArray();
+    long early = latenessMicros.stream().filter(delay -> delay < 0).count();
+    System.out.println("{\"p99_us\": " + delays[delays.length * 99 / 100] + ", \"early\": " + early + "}");
+  }
+
+  private static void fill(Scheduler scheduler, int count) throws SchedulerException {
+    String yearly = "0 0 0 1 " + LocalDate.now().plusMonths(6).getMonthValue() + " ?";
+    CronScheduleBuilder schedule = CronScheduleBuilder.cronSchedule(yearly);
+    add(scheduler, Heartbeat.class, count - 1, index -> task(index).withSchedule(schedule).build());
+    SimpleScheduleBuilder once =
+        SimpleScheduleBuilder.simpleSchedule().withMisfireHandlingInstructionIgnoreMisfires();
+    add(scheduler, Announce.class, 1, index -> task(count).startNow().withSchedule(once).build());
+    scheduler.shutdown();
+  }
+
+  private static void serve(Scheduler scheduler) throws Exception {
+    scheduler.start();
+    Thread.currentThread().join();
+  }
+
+  private static void run(String[] args) throws Exception {
+    String mode = args[2];
+    QuartzStore store = QuartzStore.in(args[3], args[0]);
+    if (!mode.equals("serve")) store.createTables();
+    Scheduler scheduler = store.scheduler(Integer.parseInt(args[1]));
+    switch (mode) {
+      case "heartbeats" -> rate(scheduler, Heartbeat.class, Double.parseDouble(args[4]));
+      case "shells" -> rate(scheduler, Shell.class, Double.parseDouble(args[4]));
+      case "lateness" -> lateness(scheduler, Double.parseDouble(args[4]));
+      case "fill" -> fill(scheduler, Integer.parseInt(args[4]));
+      case "serve" -> serve(scheduler);
+      default -> throw new IllegalArgumentException("unknown mode " + mode);
+    }
+  }
+
+  /** Quartz's threads would keep the JVM alive, so both ways out are explicit. */
+  public static void main(String[] args) {
+    try {
+      run(args);
+      System.exit(0);
+    } catch (Exception error) {
+      error.printStackTrace();
+      System.exit(1);
+    }
+  }
+}
