@@ -27,7 +27,7 @@ import org.quartz.TriggerBuilder;
  */
 public final class QuartzPeer {
   private static final int TASKS = 1000;
-  private static final long WARM_UP_MS = 10_000;
+  private static final long WARM_UP_MS = 20_000;
   private static final LongAdder successes = new LongAdder();
   private static final Queue<Long> latenessMicros = new ConcurrentLinkedQueue<>();
 
@@ -94,7 +94,7 @@ public final class QuartzPeer {
     long first = System.currentTimeMillis() + 1000;
     add(scheduler, NoteLateness.class, TASKS, index -> repeating(index, first + index, 1000));
     scheduler.start();
-    Thread.sleep(2 * WARM_UP_MS); // A lighter load takes longer to warm the JVM.
+    Thread.sleep(WARM_UP_MS);
     latenessMicros.clear();
     Thread.sleep((long) (seconds * 1000));
     long[] delays = latenessMicros.stream().mapToLong(Long::longValue).sorted().toArray();

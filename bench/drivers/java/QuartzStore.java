@@ -20,13 +20,18 @@ record QuartzStore(String driver, String url) {
     return new QuartzStore("org.sqlite.JDBC", "jdbc:sqlite:" + folder + "/quartz.db" + options);
   }
 
+  /** Only the index of due triggers is kept: the others slow each write and mislead H2's planner. */
+  private static boolean isNeeded(String sql) {
+    return sql.strip().matches("(?is)CREATE (TABLE|INDEX IDX_QRTZ_T_NFT_ST)\\s.*");
+  }
+
   void createTables() throws IOException, SQLException {
     try (InputStream file = Scheduler.class.getResourceAsStream("impl/jdbcjobstore/tables_postgres.sql");
         Connection connection = DriverManager.getConnection(url, "", "");
         Statement statement = connection.createStatement()) {
       String script = new String(file.readAllBytes(), StandardCharsets.UTF_8).replaceAll("--.*", "");
       for (String sql : script.split(";")) {
-        if (sql.strip().regionMatches(true, 0, "CREATE", 0, 6)) statement.execute(sql);
+        if (isNeeded(sql)) statement.execute(sql);
       }
     }
   }
