@@ -68,7 +68,9 @@ NamedValues read_config_file(const std::filesystem::path& path) {
   try {
     const std::string text = read_text(path);
     NamedValues values;
-    if (trim(text).empty()) return values;
+    if (trim(text).empty() && !is_regular_file(path)) return values;  // As for /dev/null.
+    // It may have been cut short, and the defaults would mean another database.
+    if (trim(text).empty()) throw InvalidValue("is empty; write {} for the default settings");
     const Json object = parse_object(text);
     for (const auto& [key, value] : object.items()) {
       if (!value.is_null()) values[key] = value.is_string() ? value.get<std::string>() : value.dump();

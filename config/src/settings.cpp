@@ -22,6 +22,11 @@ std::size_t count(Text text, std::int64_t min, std::int64_t max) {
   return static_cast<std::size_t>(parse_integer(text, min, max));
 }
 
+Level level(Text text) {
+  return equal_ignoring_case(trim(text), "warn") ? Level::warning
+                                                 : static_cast<Level>(parse_keyword(text, kLevels));
+}
+
 /// Bytes, or a whole number of KiB, MiB or GiB, however the unit is spelt.
 std::size_t size(Text text, std::size_t min, std::size_t max) {
   static constexpr std::array<Text, 11> kUnits{"", "b", "k", "kb", "kib", "m", "mb", "mib", "g", "gb", "gib"};
@@ -53,7 +58,7 @@ constexpr auto kSettings = std::to_array<SettingInfo>({
     {"trusted_group", "GROUP", "", "Group that may write the files of a daemon run as root",
      [](Settings& s, Text v) { s.trusted_group = trim(v); }},
     {"log_level", "LEVEL", "info", "debug, info, warning or error",
-     [](Settings& s, Text v) { s.log.level = static_cast<Level>(parse_keyword(v, kLevels)); }},
+     [](Settings& s, Text v) { s.log.level = level(v); }},
     {"log_format", "FORMAT", "text", "text or json",
      [](Settings& s, Text v) { s.log.format = static_cast<LogFormat>(parse_keyword(v, kFormats)); }},
     {"log_file", "FILE", "", "Also log to this file, and rotate it",

@@ -55,15 +55,21 @@ struct JobProcess {
   std::atomic<pid_t> pid = 0;  // The one member that a spawning thread writes.
   bool spawning = true;
   bool adopted = false;
-  ProcessId id;
+  ProcessId id;  // Read when first needed: most jobs are over before that.
   std::shared_ptr<OutputPipe> output;
   std::optional<Outcome> outcome;
   std::optional<Stopping> stopping;
 };
 
+/// Until a child is reaped, its pid can mean no other process.
+const ProcessId& id_of(JobProcess& process) {
+  if (process.id.pid != 0) return process.id;
+  const std::optional<ProcessInfo> info = process.outcome ? std::nullopt : living_process(process.pid);
+  return process.id = info ? info->id : ProcessId{.pid = process.pid};
+}
+
 struct Spawned {
   Descriptor pipe;
-  ProcessId id;
   std::string error;
 };
 
@@ -98,6 +104,11 @@ class ProcessRunner final : public Runner {
     return true;
   }
 
+  std::string identify(RunId run) override {
+    JobProcess& process = processes_.at(run);
+    return process.spawning ? "" : id_of(process).to_string();
+  }
+
   void stop(RunId run) override {
     const auto found = processes_.find(run);
     if (found == processes_.end() || found->second.stopping) return;
@@ -127,8 +138,7 @@ class ProcessRunner final : public Runner {
                                .input = process.job.task->context.input,
                                .cgroup = cgroups_.create(process.key),
                                .pid = process.pid});
-      const std::optional<ProcessInfo> info = living_process(process.pid);
-      return {.pipe = std::move(pipe), .id = info ? info->id : ProcessId{.pid = process.pid}};
+      return {.pipe = std::move(pipe)};
     } catch (const std::exception& error) {
       return {.error = error.what()};
     }
@@ -136,7 +146,7 @@ class ProcessRunner final : public Runner {
 
   void on_spawned(JobProcess& process, Spawned spawned) {
     process.spawning = false;
-    process.id = spawned.id;
+
     if (!spawned.error.empty()) {
       process.outcome = Outcome{.detail = "could not start: " + spawned.error};
       finish(process);
@@ -145,7 +155,7 @@ class ProcessRunner final : public Runner {
     process.output = std::make_shared<OutputPipe>(io_, std::move(spawned.pipe),
                                                   OutputLogger(log_, process.job), options_.output_limit);
     process.output->start();
-    if (!process.outcome) process.listener->job_started(process.job.run, process.id.to_string());
+
     finish_if_over(process);
   }
 
@@ -217,11 +227,11 @@ class ProcessRunner final : public Runner {
   }
 
   /// Sends TERM to a job's whole tree, and later KILL. True once there is nothing left to wait for.
-  bool press(const JobProcess& process, Stopping& stopping, ProcessSnapshot& snapshot) {
+  bool press(JobProcess& process, Stopping& stopping, ProcessSnapshot& snapshot) {
     for (const pid_t pid : cgroups_.members(process.key)) {
       if (const auto member = living_process(pid)) stopping.members.insert(member->id);
     }
-    snapshot.trace(stopping.members, process.id, process.key);
+    snapshot.trace(stopping.members, id_of(process), process.key);
     const SteadyTime now = std::chrono::steady_clock::now();
     const auto send = [&](int signal) {
       if (!process.outcome) kill(-process.id.pid, signal);  // Its group, which also works with no /proc.

@@ -43,7 +43,12 @@ Heritage become_daemon() {
 }
 
 /// The checks come first, so that a refusal creates nothing.
-InstanceLock claim(const DatabaseFiles& files, const AccessRules& rules) {
+InstanceLock claim(const DatabaseFiles& files, const AccessRules& rules,
+                   const std::filesystem::path& log_file) {
+  std::error_code ignored;
+  const std::filesystem::path log = weakly_canonical(absolute(log_file, ignored), ignored);
+  if (log == files.tasks || log == files.state)
+    throw Error("log_file: that is the database; name another file");
   check_access(files, rules);
   create_folder(files);
   return InstanceLock(files);
@@ -57,7 +62,7 @@ class Daemon {
         files_(settings.database()),
         access_{.allow_shared_folder = settings.allow_shared_folder, .trusted_group = settings.trusted_group},
         zone_(settings.timezone ? *settings.timezone : Zone::system()),
-        lock_(claim(files_, access_)),
+        lock_(claim(files_, access_, settings.log.file)),
         log_(settings.log),
         events_(log_, files_.tasks),
         signals_(io_, SIGTERM, SIGINT, SIGHUP),
@@ -82,6 +87,7 @@ class Daemon {
     while (!has_stopped()) {
       if (const SteadyTime now = steady_now();
           now >= poll_timer_.next_poll() || engine_.time_until_step() == 0ns) {
+        if (now >= poll_timer_.next_poll()) keep_lock();
         poll_timer_.polled(now);
         engine_.step();
       }
@@ -99,6 +105,15 @@ class Daemon {
       io_.run_one();
     }
     for (int turn = 0; turn < kHandlersInTurn && io_.poll_one() > 0;) ++turn;
+  }
+
+  void keep_lock() {
+    try {
+      lock_.renew(files_);
+      lock_lost_ = false;
+    } catch (const Error& error) {
+      if (!std::exchange(lock_lost_, true)) log_.notice(Level::error, error.what());
+    }
   }
 
   void set_alarm(SteadyTime at) {
@@ -138,6 +153,7 @@ class Daemon {
   }
 
   void interrupt_jobs() {
+    if (engine_.running_jobs() == 0) return;
     log_.notice(Level::warning, fmt::format("stopping: ending {} running", engine_.running_jobs()));
     engine_.interrupt_jobs();
   }
@@ -145,7 +161,8 @@ class Daemon {
   bool has_stopped() {
     if (!stopping_ || engine_.running_jobs() > 0) return false;
     if (!jobs_ended_at_) jobs_ended_at_ = steady_now();
-    return engine_.is_settled() || steady_now() - *jobs_ended_at_ > kLongestSettling;
+    return engine_.is_settled() ||
+           (engine_.is_failing() && steady_now() - *jobs_ended_at_ > kLongestSettling);
   }
 
   const Settings& settings_;
@@ -166,6 +183,7 @@ class Daemon {
   std::optional<SteadyTime> alarm_at_;
   std::optional<SteadyTime> jobs_ended_at_;
   bool stopping_ = false;
+  bool lock_lost_ = false;
 };
 
 }  // namespace

@@ -13,6 +13,7 @@ INSERT INTO tickd_state_meta (schema_version) VALUES (0);
 CREATE TABLE progress (
   key               INTEGER PRIMARY KEY AUTOINCREMENT,
   version           INTEGER NOT NULL,
+  wake_at           INTEGER,
   cursor            INTEGER NOT NULL,
   last_slot         INTEGER,
   delayed_until     INTEGER,

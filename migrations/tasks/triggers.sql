@@ -32,3 +32,12 @@ END;
 CREATE TRIGGER tickd_log_delete AFTER DELETE ON tasks BEGIN
   INSERT INTO tickd_changes (task_id) VALUES (OLD.id);
 END;
+
+-- An empty name counts as none, so it must not take part in UNIQUE.
+CREATE TRIGGER tickd_blank_insert AFTER INSERT ON tasks WHEN NEW.name = '' BEGIN
+  UPDATE tasks SET name = NULL WHERE id = NEW.id;
+END;
+
+CREATE TRIGGER tickd_blank_update AFTER UPDATE OF name ON tasks WHEN NEW.name = '' BEGIN
+  UPDATE tasks SET name = NULL WHERE id = NEW.id;
+END;

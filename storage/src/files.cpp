@@ -86,6 +86,8 @@ std::optional<pid_t> lock_holder(const Descriptor& file) {
 }  // namespace
 
 DatabaseFiles::DatabaseFiles(const fs::path& task_file) {
+  if (task_file.string().find("://") != std::string::npos)
+    throw Error("db: a URL is not supported; give the path of a SQLite file");
   std::error_code error;
   tasks = fs::weakly_canonical(fs::absolute(task_file, error), error);
   if (error) throw Error(fmt::format("cannot reach {}: {}", task_file.string(), error.message()));
@@ -129,6 +131,11 @@ InstanceLock::InstanceLock(const DatabaseFiles& files) {
   throw Error(fmt::format("another tickd ({}) is already serving {}",
                           *pid > 0 ? fmt::format("pid {}", *pid) : "in another container",
                           files.tasks.string()));
+}
+
+void InstanceLock::renew(const DatabaseFiles& files) {
+  struct stat status{};
+  if (fstat(file_.get(), &status) == 0 && status.st_nlink == 0) *this = InstanceLock(files);
 }
 
 std::optional<pid_t> InstanceLock::holder(const DatabaseFiles& files) {

@@ -85,6 +85,18 @@ TEST_F(Commands, ASecondDaemonNamesTheFirst) {
               FailsWith(1, "pid " + std::to_string(daemon.value().pid())));
 }
 
+TEST_F(Commands, ADeletedLockIsTakenAgain) {
+  serve();
+  std::filesystem::remove(folder / "tasks.db.lock");
+  EXPECT_TRUE(eventually([&] { return run("tickd list").err.empty(); }));
+}
+
+TEST_F(Commands, PathsThatCannotBeMeantAreRefused) {
+  EXPECT_THAT(run("tickd serve --log-file ./tasks.db"), FailsWith(1, "that is the database"));
+  EXPECT_THAT(run("tickd init --db postgresql://host/db"), FailsWith(1, "a URL is not supported"));
+  EXPECT_THAT(run("tickd init --db ."), FailsWith(1, "is a folder"));
+}
+
 TEST_F(Commands, ServeRefusesWhatEveryoneCanWrite) {
   EXPECT_THAT(run("mkdir -m 1777 open; tickd serve --db open/t.db"), FailsWith(1, "allow_shared_folder"));
   EXPECT_TRUE(is_empty(folder / "open"));
@@ -128,6 +140,7 @@ TEST_F(Config, MistakesNameTheirPlace) {
            {R"({"db": "a", "db": "b"})", "db is set twice"},
            {R"({"db": {"path": "a"}})", "db: must be a string"},
            {"{\n\"db\": }", "line 2"},
+           {"", "is empty"},
            {std::string(100'000, '['), "one JSON object"},
        }) {
     write_file(folder / "c.json", content);

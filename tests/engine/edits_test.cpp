@@ -92,9 +92,7 @@ TEST_F(Edits, ABadRowStopsOnlyItselfAndIsReportedOnce) {
 TEST_F(Edits, AnEditCommittedDuringTheLoadIsSeen) {
   add_many(10'000, "cron", "'@yearly'");
   crash();
-  observer.tasks_at_ready.reset();
-  store = std::make_unique<HookedStore>(SqliteStore::open(files, {.now = clock.now()}));
-  engine = std::make_unique<Engine>(EngineParts{clock, *store, runner, observer}, options);
+  open();
   engine->step();
   ASSERT_FALSE(observer.tasks_at_ready);
   edit("UPDATE tasks SET cron = '* * * * *' WHERE id IN (1, 10000)");
@@ -114,7 +112,78 @@ TEST_F(Edits, RowsAddedWhileDownAreAnchoredAtTheLoad) {
               ElementsAre("2000|2027-03-01T01:00:00.000Z"));
 }
 
+TEST_F(Edits, AStopRightAfterALargeLoadStillStoresEveryRow) {
+  crash();
+  (SqlClient(files.tasks))(
+      "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 5000) INSERT INTO tasks "
+      "(cron) SELECT '@hourly' FROM n");
+  open();
+  while (!observer.tasks_at_ready) engine->step();
+  engine->stop_scheduling();
+  EXPECT_FALSE(engine->is_settled());
+  add("run_at", "'2027-01-01'");
+  EXPECT_TRUE(engine->is_settled());
+  EXPECT_THAT(runs(), IsEmpty());
+  restart_after(1h);
+  EXPECT_THAT(runs(), SizeIs(5001));
+}
+
+TEST_F(Edits, AfterARestartWhatIsDueOrNewFiresBeforeTheLoadIsOver) {
+  add_many(10'000, "cron", "iif(i = 9000, '* * * * *', '@yearly')");
+  crash();
+  (SqlClient(files.tasks))("INSERT INTO tasks (run_at) VALUES ('2027-01-01')");
+  clock.advance(1min);
+  open();
+  for (int i = 0; i < 2; ++i) engine->step();
+  EXPECT_THAT(runs(), SizeIs(2));
+  EXPECT_FALSE(observer.tasks_at_ready);
+  step();
+  EXPECT_EQ(observer.tasks_at_ready, 10'001U);
+}
+
+TEST_F(Edits, ARowEvictedByReplaceNeverFiresAgain) {
+  edit("CREATE UNIQUE INDEX dedupe ON tasks (description)");
+  add("name, description, interval", "'a', 'x', '1s'), ('b', 'y', '1s'");
+  pass(1s);
+  edit("REPLACE INTO tasks (name, cron) VALUES ('a', '@yearly'); DELETE FROM tasks WHERE name = 'a'");
+  edit("REPLACE INTO tasks (description, cron) VALUES ('y', '@yearly')");
+  pass(3s);
+  EXPECT_THAT(runs(), SizeIs(2));
+}
+
+TEST_F(Edits, EmptyAndOverlongNamesAreNoNames) {
+  add("name, run_at",
+      "'', '2027-01-01'), ('', '2027-01-01'), (printf('%.2000c', 'x'), '2027-01-01'), (printf('%.2001c', "
+      "'x'), '2027-01-01'");
+  EXPECT_THAT(runs(), SizeIs(2));
+  EXPECT_THAT(observer.errors, ElementsAre(HasSubstr("name: 2000 bytes"), HasSubstr("name: 2001 bytes")));
+}
+
+TEST_F(Edits, LargeInputsAreReadAFewAtATime) {
+  std::size_t commits = 0;
+  store->before_commit = [&] { ++commits; };
+  add_many(12, "run_at, input", "'2027-01-01', zeroblob(3000000)");
+  EXPECT_THAT(runs(), SizeIs(12));
+  EXPECT_EQ(commits, 4U);
+}
+
 using Identity = EngineTest;
+
+TEST_F(Identity, TakingAnothersNameRepeatsNoOneShot) {
+  add("name, run_at", "'a', '2027-01-01'), ('b', '2027-01-02'");
+  edit("UPDATE tasks SET name = name || '2'; UPDATE tasks SET name = iif(id = 1, 'b', 'a')");
+  EXPECT_THAT(state("SELECT task_id, task FROM runs ORDER BY id"), ElementsAre("1|b", "2|a"));
+  edit("DELETE FROM tasks WHERE id = 1; UPDATE tasks SET name = 'b'");
+  EXPECT_THAT(state("SELECT task_id, task FROM runs ORDER BY id"), ElementsAre("1|b", "2|b"));
+}
+
+TEST_F(Identity, TakingAnothersNameStartsNoTwin) {
+  add("name, interval, command", "'backup', '1h', 'x'), ('backup-v2', '10s', 'x'");
+  pass(10s);
+  edit("DELETE FROM tasks WHERE id = 1; UPDATE tasks SET name = 'backup'");
+  pass(10s);
+  EXPECT_THAT(runs(), ElementsAre("00:00:10 running", "00:00:20 skipped"));
+}
 
 TEST_F(Identity, ReplaceKeepsPhaseHistoryAndAPendingRetry) {
   add("name, interval, command, retries", "'a', '1m', 'old', 1");
@@ -189,6 +258,15 @@ TEST_F(OneShots, OneThatWasDisabledWhileWaitingRunsWhenEnabled) {
   end_jobs();
   edit("UPDATE tasks SET enabled = 1");
   EXPECT_THAT(runs("task = 'b'"), ElementsAre("02:00:00 skipped", "02:00:00 running"));
+}
+
+TEST_F(OneShots, OneThatIsPutOffWhileWaitingRunsOnlyAtTheNewTime) {
+  add("name, run_at, command, mutex",
+      "'a', '2027-01-01 01:00', 'x', 'm'), ('b', '2027-01-01 02:00', 'x', 'm'");
+  edit("UPDATE tasks SET run_at = '2027-03-01 03:00' WHERE name = 'b'");
+  end_jobs();
+  jump(3h);
+  EXPECT_THAT(runs("task = 'b'"), ElementsAre("02:00:00 skipped", "03:00:00 running"));
 }
 
 TEST_F(OneShots, PastOnesAreMissedWhenTheStateFileIsLost) {

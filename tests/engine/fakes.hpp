@@ -28,6 +28,8 @@ class FakeRunner final : public Runner {
     return found != alive.end();
   }
 
+  std::string identify(RunId run) override { return "process of " + std::to_string(run); }
+
   void stop(RunId run) override { alive.at(run).asked_to_stop = true; }
 
   void end(RunId run, int exit_code) {
@@ -92,6 +94,9 @@ class HookedStore final : public Store {
     });
   }
 
+  HeadStart head_start(Instant due_by, std::size_t limit) override {
+    return real_->head_start(due_by, limit);
+  }
   Edits refresh(Instant now) override { return real_->refresh(now); }
   void release() noexcept override { real_->release(); }
   [[nodiscard]] Provenance provenance() const override { return real_->provenance(); }

@@ -74,6 +74,17 @@ TEST_F(Crashes, ACommitThatWentThroughButReportedFailureStartsNothing) {
   EXPECT_THAT(runs(), ElementsAre("00:00:00 interrupted"));
 }
 
+TEST_F(Crashes, AnEndThatIsRecordedLateKeepsItsTime) {
+  add("run_at, command", "'2027-03-01', 'x'");
+  store->before_commit = [] { throw StoreError("locked"); };
+  pass(2s);
+  end_jobs();
+  pass(5s);
+  store->before_commit = nullptr;
+  pass(1s);
+  EXPECT_THAT(state("SELECT finished_at FROM runs"), ElementsAre("2027-03-01T00:00:02.000Z"));
+}
+
 TEST_F(Crashes, WhileStoppingNothingStartsAndEndsAreRecorded) {
   add("interval, command, overlap, retries", "'10s', 'x', 'allow', 1");
   pass(10s);

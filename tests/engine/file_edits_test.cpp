@@ -112,7 +112,7 @@ TEST_F(FileEdits, TouchingAndCheckpointingLoseNoCommit) {
   }
   expect_to_follow("old");
   EXPECT_THAT(SqlClient(files.tasks)("SELECT description FROM tasks WHERE id = 1"), ElementsAre("xxxxx"));
-  EXPECT_THAT(observer.notices, IsEmpty());
+  EXPECT_THAT(observer.notices, ElementsAre(HasSubstr("outside SQLite"), HasSubstr("outside SQLite")));
 }
 
 TEST_F(FileEdits, JunkRenamedOverItIsReportedAndTheTasksGoOn) {
@@ -124,6 +124,11 @@ TEST_F(FileEdits, JunkRenamedOverItIsReportedAndTheTasksGoOn) {
 
 TEST_F(FileEdits, ADeletedStateFileIsWrittenAgain) {
   shell("rm tasks.state.db*");
+  expect_to_follow("old");
+}
+
+TEST_F(FileEdits, SoIsOneWhoseWalWasDeleted) {
+  shell("rm tasks.state.db-*");
   expect_to_follow("old");
 }
 

@@ -11,9 +11,14 @@ class EngineTest : public testing::Test {
  protected:
   EngineTest() { start(); }
 
-  void start() {
+  void open() {
+    observer.tasks_at_ready.reset();
     store = std::make_unique<HookedStore>(SqliteStore::open(files, {.now = clock.now()}));
     engine = std::make_unique<Engine>(EngineParts{clock, *store, runner, observer}, options);
+  }
+
+  void start() {
+    open();
     step();
   }
 

@@ -78,6 +78,15 @@ TEST_F(MissedSlots, AllRunsEachInOrderOneAtATime) {
               ElementsAre("01:00:00 succeeded", "02:00:00 running", "03:00:00 waiting", "04:00:00 waiting"));
 }
 
+TEST_F(MissedSlots, OverlapAppliesAgainOnceTheBacklogIsDone) {
+  add("interval, command, missed, overlap", "'1h', 'x', 'all', 'allow'");
+  restart_after(2h);
+  pass(2h, 1h);
+  end_jobs();
+  EXPECT_THAT(runs(),
+              ElementsAre("01:00:00 succeeded", "02:00:00 running", "03:00:00 running", "04:00:00 running"));
+}
+
 TEST_F(MissedSlots, AllStopsAtTheLatestThousand) {
   add("cron, command, missed", "'* * * * * *', 'x', 'all'");
   restart_after(1500s);

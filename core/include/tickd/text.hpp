@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -14,7 +15,11 @@ std::string_view trim(std::string_view text);
 /// With ASCII letters in lower case.
 std::string lowercase(std::string_view text);
 
-bool equal_ignoring_case(std::string_view a, std::string_view b);
+inline char to_lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
+
+inline bool equal_ignoring_case(std::string_view a, std::string_view b) {
+  return std::ranges::equal(a, b, {}, to_lower, to_lower);
+}
 
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 

@@ -36,6 +36,12 @@ class Agenda {
   void add_backlog(TaskId id, Instant seen_at) { backlog_.push_back({.id = id, .seen_at = seen_at}); }
   void clear_backlog() { backlog_.clear(); }
 
+  /// For a stopping engine, which has no use for them.
+  void clear_due() {
+    recurring_.clear();
+    one_shots_.clear();
+  }
+
   [[nodiscard]] bool has_urgent() const { return !urgent_.empty(); }
   [[nodiscard]] bool has_edits() const { return !edits_.empty(); }
   [[nodiscard]] bool empty() const;

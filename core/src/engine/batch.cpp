@@ -8,6 +8,9 @@ namespace {
 /// A task that is needed again within this time is kept in memory.
 constexpr Duration kKeepFor = std::chrono::seconds{61};
 
+/// A batch holds its rows in memory, so large inputs end it early.
+constexpr std::size_t kMostInput = 8 * kMebibyte;
+
 Demand demand_of(const Task& task) {
   return {.recurring = task.schedule.is_recurring(), .mutex = task.policy.mutex};
 }
@@ -23,6 +26,14 @@ bool Batch::enter(const Errand& errand, const Found& found) {
 }
 
 void Batch::add(const Errand& errand) {
+  if (workspace_.stopping && errand.ref.key != 0) {
+    add_settlement(errand);
+    return;
+  }
+  if (input_bytes_ > kMostInput) {
+    workspace_.agenda.add_urgent(errand);
+    return;
+  }
   std::optional<Found> found = workspace_.finder.find(errand.ref, workspace_.time.now());
   const bool row_is_gone =
       !found || (!found->stands_aside && (!found->task || found->task->id != errand.ref.id));
@@ -32,13 +43,15 @@ void Batch::add(const Errand& errand) {
   }
   if (!found || !enter(errand, *found)) return;
 
+  if (found->task) input_bytes_ += found->task->context.input.size();
   Item item{.errand = errand, .task = found->task, .former_id = found->progress.footing.task_id};
   if (found->stands_aside) {
     item.kind = Item::Kind::standing_aside;
     item.decision = {.progress = std::move(found->progress), .footing_changed = true};
   } else {
     const Situation situation = situation_for(errand, *found);
-    item.decision = decide(item.task.get(), std::move(found->progress), situation);
+    item.decision =
+        (workspace_.stopping ? preview : decide)(item.task.get(), std::move(found->progress), situation);
     for (const Run& run : item.decision.progress.open) {
       if (!is_start(run)) continue;
       workspace_.admission.take(demand_of(*item.task));
@@ -54,7 +67,7 @@ void Batch::add_settlement(const Errand& errand) {
   Found found{.task = workspace_.jobs.task_at_start(*progress), .progress = std::move(*progress)};
   if (!enter(errand, found)) return;
   Situation situation = workspace_.situation(errand.ref.id);
-  workspace_.jobs.collect_reports(found.progress, reports_);
+  workspace_.jobs.collect_reports(found.progress, workspace_.time.steady(), reports_);
   situation.jobs = reports_;
   items_.push_back({.errand = errand,
                     .kind = Item::Kind::settlement,
@@ -64,7 +77,7 @@ void Batch::add_settlement(const Errand& errand) {
 
 Situation Batch::situation_for(const Errand& errand, const Found& found) {
   Situation situation = workspace_.situation(found.task ? found.task->id : errand.ref.id);
-  workspace_.jobs.collect_reports(found.progress, reports_);
+  workspace_.jobs.collect_reports(found.progress, workspace_.time.steady(), reports_);
   situation.jobs = reports_;
   if (!found.task) return situation;
   situation.seen_at = std::min(errand.seen_at.value_or(situation.now), situation.now);
@@ -127,6 +140,7 @@ void Batch::clear() {
   items_.clear();
   stored_tasks_.clear();
   new_rows_.clear();
+  input_bytes_ = 0;
 }
 
 void Batch::act(Item& item) {
@@ -200,8 +214,7 @@ void Batch::look_ahead(Item& item) {
   }
   if (!item.task) return;
 
-  const Instant wake =
-      std::min(decision.next_slot.value_or(Instant::max()), decision.next_retry.value_or(Instant::max()));
+  const Instant wake = decision.progress.wake_at.value_or(Instant::max());
   if (wake == Instant::max()) {
     workspace_.timers.clear(item.task->id);
   } else {

@@ -50,6 +50,7 @@ class Batch {
   std::vector<Item> items_;
   boost::unordered_flat_set<TaskKey> stored_tasks_;  // One decision for each task: a second would lose.
   boost::unordered_flat_set<TaskId> new_rows_;
+  std::size_t input_bytes_ = 0;
   std::vector<JobReport> reports_;
   std::vector<Instant> history_;
 };

@@ -40,9 +40,7 @@ class Engine::Impl {
         workspace_(parts, std::move(options)),
         survey_(workspace_),
         batch_(workspace_),
-        pruner_(parts.store, workspace_.options.retention) {
-    survey_.restart();
-  }
+        pruner_(parts.store, workspace_.options.retention) {}
 
   void step() {
     // Timers come before the reading of the time, so that none finds its slot still ahead.
@@ -51,7 +49,7 @@ class Engine::Impl {
     if (workspace_.time.steady() < retry_at_) return;
     const SnapshotGuard guard(workspace_.store);
     try {
-      if (stopping_ || !schedule_unless_unavailable()) settle_jobs();
+      if (!schedule_unless_unavailable()) settle_jobs();
     } catch (const StoreError& error) {
       if (!ready_ && dynamic_cast<const StoreDamaged*>(&error) != nullptr) throw;
       put_back();
@@ -65,17 +63,14 @@ class Engine::Impl {
     Nanos wait = std::max(0ns, workspace_.time.steady() + kLongestSleep - now);
     wait = std::min(wait, workspace_.scheduler.time_until_due().value_or(wait));
     if (now < retry_at_) return std::min(wait, retry_at_ - now);
-    if (stopping_) return workspace_.agenda.has_urgent() ? 0ns : wait;
+    if (workspace_.stopping) return workspace_.agenda.empty() ? wait : 0ns;
     if (!workspace_.agenda.empty() || survey_.in_progress() || workspace_.admission.can_call()) return 0ns;
     wait = std::min(wait, pruner_.next_step() - now);
     if (const auto at = survey_.requested_for()) wait = std::min(wait, *at - now);
     return std::max(wait, 0ns);
   }
 
-  void stop_scheduling() {
-    stopping_ = true;
-    for (const Errand& errand : std::exchange(settled_blind_, {})) workspace_.agenda.add_urgent(errand);
-  }
+  [[nodiscard]] bool is_failing() const { return failing_; }
 
   Workspace& workspace() { return workspace_; }
 
@@ -92,7 +87,7 @@ class Engine::Impl {
 
   bool schedule_unless_unavailable() {
     try {
-      schedule();
+      workspace_.stopping ? wind_down() : schedule();
       return true;
     } catch (const TasksUnavailable& error) {
       put_back();
@@ -123,6 +118,23 @@ class Engine::Impl {
     if (ready_) prune();
   }
 
+  /// Stores ended jobs, and rows that were seen but are not stored yet: their slots count from when they were
+  /// seen.
+  void wind_down() {
+    take_edits();
+    Agenda& agenda = workspace_.agenda;
+    agenda.clear_due();
+    agenda.take_urgent(errands_);
+    agenda.take_routine(errands_, true);
+    decide_from(0);
+    commit();
+    report_recovery();
+  }
+
+  void decide_from(std::size_t first) {
+    for (std::size_t i = first; i < errands_.size(); ++i) batch_.add(errands_[i]);
+  }
+
   void take_edits() {
     const Edits edits = workspace_.store.refresh(workspace_.time.now());
     workspace_.provenance = workspace_.store.provenance();
@@ -133,10 +145,10 @@ class Engine::Impl {
     if (edits.extent == Edits::Extent::doubtful) survey_.request();
 
     const bool few = edits.ids.size() <= kFewEdits;
-    if (!few) workspace_.finder.forget_all();
+    // Not only the listed rows: REPLACE deletes others without firing a trigger.
+    if (!edits.ids.empty() || edits.extent != Edits::Extent::listed) workspace_.finder.forget_all();
     for (const TaskId id : edits.ids) {
       if (few) {
-        workspace_.finder.forget(id);
         workspace_.agenda.add_urgent({.ref = {.id = id}, .cause = Errand::Cause::edit});
       } else {
         workspace_.agenda.add_edit(id, Errand::Cause::edit);
@@ -173,23 +185,20 @@ class Engine::Impl {
 
   /// Ended jobs come first, since they free places; then those in line; then newcomers.
   void fill_batch() {
-    std::size_t decided = 0;
-    const auto decide_the_rest = [&] {
-      while (decided < errands_.size()) batch_.add(errands_[decided++]);
-    };
     workspace_.agenda.take_urgent(errands_);
-    decide_the_rest();
+    decide_from(0);
     for (std::size_t calls = 0; calls < workspace_.options.max_running; ++calls) {
       const std::optional<TaskRef> called = workspace_.admission.call_next();
       if (!called) break;
       errands_.push_back({.ref = *called, .cause = Errand::Cause::called});
-      decide_the_rest();
+      decide_from(errands_.size() - 1);
     }
+    const std::size_t decided = errands_.size();
     workspace_.agenda.take_routine(errands_, !survey_.in_progress());
-    decide_the_rest();
+    decide_from(decided);
   }
 
-  /// Records ended jobs when nothing may start: while stopping, or while the rows cannot be read.
+  /// Records ended jobs while the rows cannot be read.
   void settle_jobs() {
     while (workspace_.agenda.has_urgent()) workspace_.agenda.take_urgent(errands_);
     for (const Errand& errand : errands_) {
@@ -197,7 +206,7 @@ class Engine::Impl {
     }
     const std::vector<Errand> settled = errands_;
     commit();
-    if (!stopping_) settled_blind_.insert(settled_blind_.end(), settled.begin(), settled.end());
+    settled_blind_.insert(settled_blind_.end(), settled.begin(), settled.end());
   }
 
   void commit() {
@@ -244,7 +253,6 @@ class Engine::Impl {
   SteadyTime mutex_retry_at_;
   bool must_recover_ = true;
   bool ready_ = false;
-  bool stopping_ = false;
   bool failing_ = false;
   bool sweep_failing_ = false;
 };
@@ -258,7 +266,7 @@ void Engine::step() { impl_->step(); }
 
 Nanos Engine::time_until_step() const { return impl_->time_until_step(); }
 
-void Engine::stop_scheduling() { impl_->stop_scheduling(); }
+void Engine::stop_scheduling() { impl_->workspace().stopping = true; }
 
 void Engine::interrupt_jobs() {
   impl_->workspace().jobs.stop_all(Status::interrupted, "the daemon was stopped");
@@ -266,7 +274,11 @@ void Engine::interrupt_jobs() {
 
 std::size_t Engine::running_jobs() const { return impl_->workspace().jobs.running(); }
 
-bool Engine::is_settled() const { return impl_->workspace().jobs.empty(); }
+bool Engine::is_settled() const {
+  return impl_->workspace().jobs.empty() && impl_->workspace().agenda.empty();
+}
+
+bool Engine::is_failing() const { return impl_->is_failing(); }
 
 const Registry& Engine::registry() const { return impl_->workspace().timers.registry(); }
 

@@ -23,6 +23,7 @@ void JobTable::start(TaskRef ref, Job job, Demand demand) {
   Entry& entry = jobs_[job.run] = Entry{.ref = ref, .task = job.task, .demand = std::move(demand)};
   ++running_;
   if (const auto& timeout = job.task->policy.timeout) entry.timeout = time_out(job.run, *timeout, 0ms);
+  entry.process_note = note_process_soon(job.run);
   runner_.start(std::move(job), *this);
 }
 
@@ -53,10 +54,16 @@ void JobTable::stop_all(Status status, std::string_view why) {
   for (const auto& [run, entry] : jobs_) stop(run, status, why);
 }
 
-void JobTable::job_started(RunId run, std::string process) {
-  Entry& entry = jobs_.at(run);
-  entry.process = std::move(process);
-  entry.process_note = timers_.schedule(kProcessNoteDelay, [this, ref = entry.ref] { on_news_(ref); });
+ScheduledFuture JobTable::note_process_soon(RunId run) {
+  return timers_.schedule(kProcessNoteDelay, [this, run] {
+    Entry& entry = jobs_.at(run);
+    entry.process = runner_.identify(run);
+    if (entry.process.empty()) {
+      entry.process_note = note_process_soon(run);
+    } else {
+      on_news_(entry.ref);
+    }
+  });
 }
 
 void JobTable::job_ended(RunId run, Outcome outcome) {
@@ -69,6 +76,7 @@ void JobTable::job_ended(RunId run, Outcome outcome) {
     outcome.detail = "the daemon died while it ran, so its exit status is unknown";
   }
   entry.outcome = std::move(outcome);
+  entry.ended_at = clock_.steady();
   entry.timeout.cancel();
   entry.process_note.cancel();
   --running_;
@@ -76,7 +84,7 @@ void JobTable::job_ended(RunId run, Outcome outcome) {
   on_news_(entry.ref);
 }
 
-void JobTable::collect_reports(const Progress& progress, std::vector<JobReport>& into) const {
+void JobTable::collect_reports(const Progress& progress, SteadyTime now, std::vector<JobReport>& into) const {
   into.clear();
   for (const Run& run : progress.open) {
     const auto found = run.holding ? jobs_.find(run.id) : jobs_.end();
@@ -85,7 +93,8 @@ void JobTable::collect_reports(const Progress& progress, std::vector<JobReport>&
     into.push_back({.run = run.id,
                     .process = entry.process,
                     .survived_crash = entry.survived_crash,
-                    .outcome = entry.outcome ? &*entry.outcome : nullptr});
+                    .outcome = entry.outcome ? &*entry.outcome : nullptr,
+                    .since_end = std::chrono::floor<Duration>(now - entry.ended_at.value_or(now))});
   }
 }
 

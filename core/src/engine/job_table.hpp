@@ -16,8 +16,12 @@ class JobTable final : private JobListener {
   using NewsHandler = std::function<void(TaskRef)>;
 
   /// `on_news` is told which task to look at.
-  JobTable(Runner& runner, Scheduler& timers, Admission& admission, NewsHandler on_news)
-      : runner_(runner), timers_(timers), admission_(admission), on_news_(std::move(on_news)) {}
+  JobTable(const Clock& clock, Runner& runner, Scheduler& timers, Admission& admission, NewsHandler on_news)
+      : clock_(clock),
+        runner_(runner),
+        timers_(timers),
+        admission_(admission),
+        on_news_(std::move(on_news)) {}
 
   /// The job's place has been taken already.
   void start(TaskRef ref, Job job, Demand demand);
@@ -37,7 +41,7 @@ class JobTable final : private JobListener {
   [[nodiscard]] bool empty() const { return jobs_.empty(); }
 
   /// Valid until a job is forgotten.
-  void collect_reports(const Progress& progress, std::vector<JobReport>& into) const;
+  void collect_reports(const Progress& progress, SteadyTime now, std::vector<JobReport>& into) const;
 
   /// The row that one of the task's jobs was started from.
   [[nodiscard]] std::shared_ptr<const Task> task_at_start(const Progress& progress) const;
@@ -51,14 +55,16 @@ class JobTable final : private JobListener {
     std::string process;
     std::optional<Outcome> verdict;  // Why it is being stopped.
     std::optional<Outcome> outcome;
+    std::optional<SteadyTime> ended_at;
     ScheduledFuture timeout;
     ScheduledFuture process_note;
   };
 
-  void job_started(RunId run, std::string process) override;
   void job_ended(RunId run, Outcome outcome) override;
+  ScheduledFuture note_process_soon(RunId run);
   ScheduledFuture time_out(RunId run, Duration timeout, Duration elapsed);
 
+  const Clock& clock_;
   Runner& runner_;
   Scheduler& timers_;
   Admission& admission_;

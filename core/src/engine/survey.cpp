@@ -7,7 +7,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::size_t kSlice = 4096;
+constexpr std::size_t kSlice = 2048;
 
 /// Past this many changes in one survey, they are not logged one by one, and those with nothing due for kSoon
 /// are stored once the survey is over.
@@ -20,7 +20,6 @@ constexpr Nanos kRestPerRow = 50us;
 }  // namespace
 
 void Survey::restart() {
-  next_id_ = std::numeric_limits<TaskId>::min();
   requested_ = false;
   at_top_ = true;
   rows_seen_ = changes_seen_ = 0;
@@ -32,16 +31,38 @@ std::optional<SteadyTime> Survey::requested_for() const {
   return requested_ ? std::optional(rested_at_) : std::nullopt;
 }
 
+void Survey::begin() {
+  for (const TaskKey key : workspace_.store.tasks_adrift())
+    workspace_.agenda.add_urgent({.ref = {.key = key}});
+  stretches_ = {{.first = std::numeric_limits<TaskId>::min(), .last = std::numeric_limits<TaskId>::max()}};
+  if (is_first_) take_head_start();
+  is_first_ = at_top_ = false;
+}
+
+void Survey::take_head_start() {
+  const HeadStart head = workspace_.store.head_start(workspace_.time.now() + kSoon, kSlice);
+  for (const auto& [id, at] : head.due) workspace_.timers.set(id, at, true);
+  const TaskId end = stretches_.front().last;
+  if (!head.highest_id || *head.highest_id == end) return;
+  stretches_.front().last = *head.highest_id;
+  stretches_.push_back({.first = *head.highest_id + 1, .last = end});
+}
+
 void Survey::step() {
   const SteadyTime now = workspace_.time.steady();
   if (!in_progress() && requested_ && now >= rested_at_) restart();
-  if (!next_id_) return;
-  if (at_top_) {
-    for (const TaskKey key : workspace_.store.tasks_adrift())
-      workspace_.agenda.add_urgent({.ref = {.key = key}});
-    at_top_ = false;
+  if (at_top_) begin();
+  if (stretches_.empty()) return;
+  Stretch& stretch = stretches_.back();
+  const std::optional<TaskId> next =
+      workspace_.store.scan(stretch.first, kSlice, [&](const Scanned& scanned) {
+        if (scanned.id <= stretch.last) inspect(scanned);
+      });
+  if (next && *next <= stretch.last) {
+    stretch.first = *next;
+  } else {
+    stretches_.pop_back();
   }
-  next_id_ = workspace_.store.scan(*next_id_, kSlice, [this](const Scanned& scanned) { inspect(scanned); });
   rested_at_ = now + (kRestPerRow * rows_seen_);
 }
 

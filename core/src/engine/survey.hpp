@@ -6,11 +6,14 @@ namespace tickd {
 
 /// Reads every row, a slice in each step so that timers keep firing: at the start, and whenever it is not
 /// known which rows changed. A row that matches its progress only gets a timer; any other goes on the agenda.
+///
+/// The first survey has no timers to rely on, so it sets those that are nearly due from the progress alone,
+/// and reads the rows that are new before the rest.
 class Survey {
  public:
   explicit Survey(Workspace& workspace) : workspace_(workspace) {}
 
-  /// Starts from the top.
+  /// Starts again from the top.
   void restart();
 
   /// Asks for a survey at a time when it costs little: an application may commit to its own tables all day.
@@ -18,17 +21,26 @@ class Survey {
 
   void step();
 
-  [[nodiscard]] bool in_progress() const { return next_id_.has_value(); }
+  [[nodiscard]] bool in_progress() const { return at_top_ || !stretches_.empty(); }
   [[nodiscard]] std::optional<SteadyTime> requested_for() const;
   [[nodiscard]] std::size_t rows_seen() const { return rows_seen_; }
 
  private:
+  /// Ids that are yet to be read, both ends included.
+  struct Stretch {
+    TaskId first = 0;
+    TaskId last = 0;
+  };
+
+  void begin();
+  void take_head_start();
   void inspect(const Scanned& scanned);
 
   Workspace& workspace_;
-  std::optional<TaskId> next_id_;
+  std::vector<Stretch> stretches_;  // The last is read first.
+  bool is_first_ = true;
+  bool at_top_ = true;
   bool requested_ = false;
-  bool at_top_ = false;
   SteadyTime rested_at_;
   std::size_t rows_seen_ = 0;
   std::size_t changes_seen_ = 0;

@@ -145,7 +145,7 @@ class RowParser {
 Task parse_task(const TaskRow& row, Zone default_zone) {
   Task task;
   task.id = row.id;
-  task.name = row[Column::name].substr(0, info(Column::name).max_bytes);
+  if (row[Column::name].size() <= info(Column::name).max_bytes) task.name = row[Column::name];
   RowParser(row, task).parse(default_zone);
   return task;
 }

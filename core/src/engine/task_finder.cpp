@@ -12,15 +12,21 @@ bool has_expired(const Footing& footing, Instant now) {
   return footing.deleted_at && now - *footing.deleted_at > kIdentityWindow;
 }
 
+bool is_one_shot(const Task& task) { return task.schedule.as<Schedule::Once>() != nullptr; }
+
+bool has_same_schedule(const Task& task, const Footing& footing) {
+  return !footing.deleted_at && footing.fingerprint == task.schedule.fingerprint();
+}
+
 Found without_id(Progress progress, Instant now) {
   progress.footing.task_id.reset();
   progress.footing.deleted_at = progress.footing.deleted_at.value_or(now);
   return {.progress = std::move(progress), .stands_aside = true};
 }
 
-Found without_name(Progress progress) {
+Found without_name(Progress progress, bool has_row, Instant now) {
   progress.footing.name.clear();
-  progress.footing.task_id.reset();
+  if (!has_row) return without_id(std::move(progress), now);
   return {.progress = std::move(progress), .stands_aside = true};
 }
 
@@ -40,7 +46,7 @@ std::optional<Found> TaskFinder::find(TaskRef ref, Instant now) {
     if (!progress) return std::nullopt;
     found = from_progress(std::move(*progress), now);
   }
-  if (const auto& id = found->progress.footing.task_id) forget(*id);
+  if (const auto& id = found->progress.footing.task_id) kept_.erase(*id);
   return found;
 }
 
@@ -70,22 +76,38 @@ std::optional<Found> TaskFinder::continue_by_name(const std::shared_ptr<Task>& t
   if (!by_name) return std::nullopt;
   // UNIQUE lets a BLOB repeat a text, and is lost when some editors rebuild the table.
   const std::optional<TaskId> holder = by_name->footing.task_id;
-  if (const TaskRow* other = holder ? store_.row(*holder) : nullptr;
-      other != nullptr && (*other)[Column::name] == task->name) {
+  const TaskRow* other = holder ? store_.row(*holder) : nullptr;
+  if (other != nullptr && (*other)[Column::name] == task->name) {
     task->error = fmt::format("name: row {} is called {} too; rename one", *holder, task->name);
     task->name.clear();
     return std::nullopt;
   }
-  if (has_expired(by_name->footing, now)) return without_name(std::move(*by_name));
+  const bool holder_has_row = other != nullptr && !by_name->footing.deleted_at;
+  if (has_expired(by_name->footing, now) || (by_id && must_keep_its_task(*task, *by_id, *by_name))) {
+    return without_name(std::move(*by_name), holder_has_row, now);
+  }
   if (by_id) return without_id(std::move(*by_id), now);
   return Found{.task = task, .progress = std::move(*by_name)};
+}
+
+/// The name comes first, unless taking it would start a renamed row's one-shot again, or a twin of its
+/// running job.
+bool TaskFinder::must_keep_its_task(const Task& task, const Progress& by_id, const Progress& by_name) {
+  if (!has_same_schedule(task, by_id.footing)) return false;
+  if (is_one_shot(task) && by_name.footing.fingerprint != by_id.footing.fingerprint) return true;
+  return !by_id.open.empty() && !name_has_moved(by_id.footing);
+}
+
+bool TaskFinder::name_has_moved(const Footing& footing) {
+  return !footing.name.empty() && store_.row_named(footing.name);
 }
 
 bool TaskFinder::continues_by_id(const Task& task, const Footing& footing, Instant now) {
   // A deleted task with no name also comes back by its id. Otherwise restoring a backup, or rebuilding the
   // table in several commits, would run every unnamed one-shot again.
   if (footing.name == task.name) return !has_expired(footing, now);
-  return !footing.deleted_at && (footing.name.empty() || !store_.row_named(footing.name));
+  if (is_one_shot(task) && has_same_schedule(task, footing)) return true;
+  return !footing.deleted_at && !name_has_moved(footing);
 }
 
 Found TaskFinder::from_progress(Progress progress, Instant now) {

@@ -26,7 +26,7 @@ class TaskFinder {
   std::optional<Found> find(TaskRef ref, Instant now);
 
   void keep(std::shared_ptr<const Task> task, Progress progress);
-  void forget(TaskId id) { kept_.erase(id); }
+
   void forget_all() { kept_.clear(); }
 
  private:
@@ -39,6 +39,8 @@ class TaskFinder {
   Found from_progress(Progress progress, Instant now);
   std::optional<Found> continue_by_name(const std::shared_ptr<Task>& task, std::optional<Progress>& by_id,
                                         Instant now);
+  bool must_keep_its_task(const Task& task, const Progress& by_id, const Progress& by_name);
+  bool name_has_moved(const Footing& footing);
   bool continues_by_id(const Task& task, const Footing& footing, Instant now);
 
   Store& store_;

@@ -24,7 +24,8 @@ struct Workspace {
         timers(scheduler, agenda),
         finder(store, options.default_zone),
         admission(options.max_running),
-        jobs(parts.runner, scheduler, admission, [this](TaskRef ref) { agenda.add_urgent({.ref = ref}); }) {}
+        jobs(parts.clock, parts.runner, scheduler, admission,
+             [this](TaskRef ref) { agenda.add_urgent({.ref = ref}); }) {}
 
   /// What is the same for every task in this step.
   [[nodiscard]] Situation situation(TaskId id) const {
@@ -54,6 +55,7 @@ struct Workspace {
   Admission admission;
   JobTable jobs;
   bool has_recurring_jobs = false;
+  bool stopping = false;  ///< Edits and ended jobs are still stored, but nothing is claimed or started.
   /// A hash of the error that was last logged for each invalid row, so that each is logged once.
   std::unordered_map<TaskId, std::size_t> logged_errors;
 };

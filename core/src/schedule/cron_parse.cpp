@@ -155,7 +155,7 @@ class CronParser {
     }
     dialect_ = named.value_or(static_cast<Dialect>(count - 5));
     const auto index = static_cast<std::size_t>(dialect_);
-    if (count != 5 + index && !(quartz() && count == 6)) {
+    if (count != 5 + index && (!quartz() || count != 6)) {
       fail(fmt::format("{} takes {} but found {}", kDialectNames[index], kDialectFields[index], count));
     }
     if (count == 5) return {"0", texts[0], texts[1], texts[2], texts[3], texts[4], ""};
@@ -239,11 +239,24 @@ class CronParser {
     }
   }
 
+  /// Bit n is set if the term selects n.
+  [[nodiscard]] std::uint64_t bits_of(std::string_view term, const Field& field) const {
+    std::uint64_t bits = 0;
+    // Most terms are one of these two, and a start-up reads millions.
+    if (term == "*")
+      return (~bits << static_cast<unsigned>(field.min)) &
+             ~(~std::uint64_t{1} << static_cast<unsigned>(field.max));
+    if (to_number(term)) {
+      set_bit(bits, value(term, field));
+    } else {
+      for_each_value(term, field, [&](int number) { set_bit(bits, number); });
+    }
+    return bits;
+  }
+
   [[nodiscard]] std::uint64_t plain_set(std::string_view list, const Field& field) const {
     std::uint64_t bits = 0;
-    for_each_term(list, field, [&](std::string_view term) {
-      for_each_value(term, field, [&](int number) { set_bit(bits, number); });
-    });
+    for_each_term(list, field, [&](std::string_view term) { bits |= bits_of(term, field); });
     return bits;
   }
 
@@ -267,7 +280,7 @@ class CronParser {
     Scanner in(rest);
     const bool from_last = in.take("L");
     if (!workday && !from_last) {
-      for_each_value(term, kDay, [&](int day) { set_bit(fields_.days, day); });
+      fields_.days |= static_cast<std::uint32_t>(bits_of(term, kDay));
       return;
     }
     require_alone_in_quartz(term, list);
@@ -296,7 +309,8 @@ class CronParser {
       const int weekday = from_sunday(value(term.substr(0, hash), field));
       set_bit(fields_.nth_weekdays, (7 * (value(term.substr(hash + 1), kOrdinal) - 1)) + weekday);
     } else if (!strip_suffix(rest, "L")) {
-      for_each_value(term, field, [&](int number) { set_bit(fields_.weekdays, from_sunday(number)); });
+      const auto days = static_cast<std::uint32_t>(bits_of(term, field) >> static_cast<unsigned>(field.min));
+      fields_.weekdays |= (days | (days >> 7U)) & 0x7FU;  // 7 is Sunday again.
     } else if (require_alone_in_quartz(term, list); quartz() && rest.empty()) {
       set_bit(fields_.weekdays, 6);
     } else {

@@ -43,7 +43,12 @@ void Scheduler::Pool::add(detail::TimerPtr timer) {
 void Scheduler::Pool::enqueue(detail::TimerPtr timer) {
   const Deadline deadline = timer->deadline();
   TimerQueue& queue = deadline.on_wall_clock ? wall_queue_ : steady_queue_;
-  if (queue.push(deadline.since_epoch, std::move(timer))) earlier_deadline_.notify_one();
+  queue.push(deadline.since_epoch, std::move(timer));
+  if (Nanos& watched = deadline.on_wall_clock ? wall_watched_until_ : steady_watched_until_;
+      deadline.since_epoch < watched) {
+    watched = deadline.since_epoch;
+    earlier_deadline_.notify_one();
+  }
 }
 
 std::optional<Nanos> Scheduler::Pool::until_earliest() const {
@@ -97,7 +102,10 @@ void Scheduler::Pool::watch(Lock& lock) {
   while (!stopping_) {
     const Nanos wait = until_earliest().value_or(Nanos::max());
     if (wait > 0ns) {
+      steady_watched_until_ = steady_queue_.earliest().value_or(Nanos::max());
+      wall_watched_until_ = wall_queue_.earliest().value_or(Nanos::max());
       earlier_deadline_.wait_for(lock, std::min<Nanos>(wait, wall_queue_.empty() ? 1h : kWallClockCheck));
+      steady_watched_until_ = wall_watched_until_ = 0ns;
       continue;
     }
     if (draining_threads_ == 0) return;

@@ -45,6 +45,8 @@ class Scheduler::Pool : public std::enable_shared_from_this<Pool> {
   std::mutex mutex_;
   TimerQueue steady_queue_;
   TimerQueue wall_queue_;
+  Nanos steady_watched_until_{};  // While the watcher sleeps: the deadlines before which it must be woken.
+  Nanos wall_watched_until_{};
   std::condition_variable earlier_deadline_;
   std::condition_variable watch_vacant_;
   std::condition_variable call_ended_;

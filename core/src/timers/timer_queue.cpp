@@ -10,15 +10,17 @@ namespace {
 /// A bucket this small is sorted rather than split again.
 constexpr std::size_t kFewEnoughToSort = 32;
 
+/// Timers that are due together lie far apart in memory, so they are fetched this far ahead of their turn.
+constexpr std::size_t kPrefetchAhead = 16;
+
 }  // namespace
 
 bool TimerQueue::is_later(const Straggler& a, const Straggler& b) {
   return std::tie(a.entry.key, a.arrival) > std::tie(b.entry.key, b.arrival);
 }
 
-bool TimerQueue::push(Nanos deadline, detail::TimerPtr timer) {
-  purge_if_grown();
-  const bool is_earliest = deadline < earliest().value_or(Nanos::max());
+void TimerQueue::push(Nanos deadline, detail::TimerPtr timer) {
+  if (size_ >= purge_at_) purge();
   Entry entry{.key = static_cast<Key>(deadline.count()), .timer = std::move(timer)};
   if (entry.key >= base_) {
     add_to_bucket(std::move(entry));
@@ -27,17 +29,20 @@ bool TimerQueue::push(Nanos deadline, detail::TimerPtr timer) {
     std::ranges::push_heap(stragglers_, is_later);
   }
   ++size_;
-  return is_earliest;
 }
 
 detail::TimerPtr TimerQueue::pop_due(Nanos now) {
-  if (next_ready_ == ready_.size() && stragglers_.empty()) refill(static_cast<Key>(now.count()));
-  if (earliest().value_or(Nanos::max()) > now) return {};
-  --size_;
+  const auto limit = static_cast<Key>(now.count());
+  if (next_ready_ == ready_.size() && stragglers_.empty()) refill(limit);
   if (next_ready_ < ready_.size() &&
       (stragglers_.empty() || ready_[next_ready_].key <= stragglers_[0].entry.key)) {
+    if (ready_[next_ready_].key > limit) return {};
+    --size_;
+    __builtin_prefetch(ready_[std::min(next_ready_ + kPrefetchAhead, ready_.size() - 1)].timer.get(), 1);
     return std::move(ready_[next_ready_++].timer);
   }
+  if (stragglers_.empty() || stragglers_[0].entry.key > limit) return {};
+  --size_;
   std::ranges::pop_heap(stragglers_, is_later);
   detail::TimerPtr timer = std::move(stragglers_.back().entry.timer);
   stragglers_.pop_back();
@@ -95,7 +100,7 @@ void TimerQueue::refill(Key now) {
     next_ready_ = 0;
     // An insertion sort: stable, with no buffer, and one pass where all keys are equal.
     for (std::size_t sorted = 0; sorted < ready_.size(); ++sorted) {
-      __builtin_prefetch(ready_[sorted].timer.get(), 1);
+      if (sorted < kPrefetchAhead) __builtin_prefetch(ready_[sorted].timer.get(), 1);
       for (std::size_t at = sorted; at > 0 && ready_[at].key < ready_[at - 1].key; --at) {
         std::swap(ready_[at], ready_[at - 1]);
       }
@@ -105,14 +110,26 @@ void TimerQueue::refill(Key now) {
   }
 }
 
-void TimerQueue::purge_if_grown() {
-  if (size_ < purge_at_) return;
-  const auto is_cancelled = [](const Entry& entry) { return entry.timer->state() == TimerState::cancelled; };
-  for (std::size_t index = 0; index < buckets_.size(); ++index) {
-    size_ -= std::erase_if(buckets_[index].entries, is_cancelled);
-    if (buckets_[index].entries.empty()) mark_empty(index);
+bool TimerQueue::is_cancelled(const Entry& entry) { return entry.timer->state() == TimerState::cancelled; }
+
+bool TimerQueue::looks_stale(const std::vector<Entry>& entries) {
+  constexpr std::size_t kSample = 32;
+  const std::size_t stride =
+      (entries.size() / kSample) | 1U;  // Odd, so as not to fall in step with a pattern.
+  for (std::size_t at = 0; at < entries.size(); at += stride) {
+    if (is_cancelled(entries[at])) return true;
   }
-  size_ -= std::erase_if(stragglers_, [&](const Straggler& late) { return is_cancelled(late.entry); });
+  return false;
+}
+
+void TimerQueue::purge() {
+  for (std::size_t index = 0; index < buckets_.size(); ++index) {
+    std::vector<Entry>& entries = buckets_[index].entries;
+    if (!looks_stale(entries)) continue;
+    size_ -= std::erase_if(entries, is_cancelled);
+    if (entries.empty()) mark_empty(index);
+  }
+  size_ -= std::erase_if(stragglers_, [](const Straggler& late) { return is_cancelled(late.entry); });
   std::ranges::make_heap(stragglers_, is_later);
   purge_at_ = std::max(kFewestToPurge, size_ + (size_ / 2));
 }

@@ -18,8 +18,7 @@ namespace tickd {
 /// the queue grows.
 class TimerQueue {
  public:
-  /// True if the timer is now the earliest.
-  bool push(Nanos deadline, detail::TimerPtr timer);
+  void push(Nanos deadline, detail::TimerPtr timer);
 
   /// The earliest timer, if it is due at `now`. It may be a cancelled one.
   detail::TimerPtr pop_due(Nanos now);
@@ -53,7 +52,10 @@ class TimerQueue {
   void add_to_bucket(Entry entry);
   void mark_empty(std::size_t bucket);
   void refill(Key now);
-  void purge_if_grown();
+  static bool is_cancelled(const Entry& entry);
+  /// Goes by a sample, since looking at a timer costs a cache miss.
+  static bool looks_stale(const std::vector<Entry>& entries);
+  void purge();
 
   Key base_ = 0;  // No bucket holds a key below this; `ready_` and `stragglers_` hold none above it.
   std::array<Bucket, std::size_t{kLevels} * kDigits> buckets_;

@@ -73,6 +73,14 @@ struct Blob {
   std::string_view bytes;
 };
 
+/// A BLOB reads as its bytes, and NULL as empty.
+inline std::string_view text_of(sqlite3_value* value) {
+  const int type = sqlite3_value_type(value);
+  if (type == SQLITE_NULL) return {};
+  const void* bytes = type == SQLITE_BLOB ? sqlite3_value_blob(value) : sqlite3_value_text(value);
+  return {static_cast<const char*>(bytes), static_cast<std::size_t>(sqlite3_value_bytes(value))};
+}
+
 /// A prepared statement that binds and reads tickd's own types. SQLiteCpp's would copy a `shared_ptr` for
 /// every column and a string for every text, which a million rows cannot afford. It is prepared on first use.
 class Query {
@@ -159,10 +167,7 @@ class Query {
   template <class T>
   static T convert(sqlite3_value* value, std::type_identity<T> /*type*/) {
     if constexpr (std::is_convertible_v<T, std::string_view>) {
-      if (sqlite3_value_type(value) == SQLITE_NULL) return {};
-      const auto* bytes = static_cast<const char*>(
-          sqlite3_value_type(value) == SQLITE_BLOB ? sqlite3_value_blob(value) : sqlite3_value_text(value));
-      return T(std::string_view(bytes, static_cast<std::size_t>(sqlite3_value_bytes(value))));
+      return T(text_of(value));
     } else if constexpr (std::is_same_v<T, Instant>) {
       return Instant{Duration{sqlite3_value_int64(value)}};
     } else {

@@ -1,8 +1,8 @@
 #include "sqlite/file_identity.hpp"
 
-#include <algorithm>
-
 #include <sys/stat.h>
+
+#include "tickd/stable_hash.hpp"
 
 namespace tickd::sqlite {
 
@@ -38,18 +38,24 @@ FileIdentity::CheckpointMarks FileIdentity::read_marks() const {
           .attempted = words[kBackfillAttempted]};
 }
 
-std::size_t FileIdentity::hash_head(std::int64_t size) const {
-  constexpr std::int64_t kHeadSize =
-      std::int64_t{64} * 1024;  // The most that xRead takes at once is under 128 KiB.
-  std::string head(static_cast<std::size_t>(std::min(size, kHeadSize)), '\0');
-  file_->pMethods->xRead(file_, head.data(), static_cast<int>(head.size()), 0);
-  return std::hash<std::string>{}(head);
+std::size_t FileIdentity::hash_content(std::int64_t size) const {
+  // All of a usual file, and blocks from all over a large one, so that this takes a millisecond or two.
+  constexpr std::int64_t kBlock = std::int64_t{32} * 1024;
+  constexpr std::int64_t kMostBlocks = 128;
+  const std::int64_t stride = kBlock * (1 + (size / (kBlock * kMostBlocks)));
+  std::string block(kBlock, '\0');
+  StableHash hash;
+  for (std::int64_t offset = 0; offset < size; offset += stride) {
+    file_->pMethods->xRead(file_, block.data(), kBlock, offset);  // It fills what is past the end with zeros.
+    hash.add(std::hash<std::string>{}(block));
+  }
+  return hash.value();
 }
 
 void FileIdentity::remember() {
   marks_ = read_marks();  // First, so that a checkpoint that overlaps the rest shows as a later change.
   stamp_ = FileStamp::of(path_);
-  head_ = hash_head(stamp_.size);
+  content_ = hash_content(stamp_.size);
 }
 
 FileIdentity::Finding FileIdentity::check() {
@@ -59,12 +65,13 @@ FileIdentity::Finding FileIdentity::check() {
   if (!owns_wal()) return Finding::wal_removed;
   if (stamp == stamp_ && read_marks() == marks_) return Finding::same;
 
-  const bool differs = stamp.size != stamp_.size || hash_head(stamp.size) != head_;
+  const bool differs = stamp.size != stamp_.size || hash_content(stamp.size) != content_;
   const bool checkpointed = read_marks() != marks_;
   const bool may_be_checkpointing = marks_.copied != marks_.attempted;
   if (differs && !checkpointed && !may_be_checkpointing) return Finding::overwritten;
   remember();
-  return checkpointed ? Finding::same : Finding::touched;
+  if (checkpointed) return Finding::same;
+  return may_be_checkpointing ? Finding::perhaps_touched : Finding::touched;
 }
 
 void FileIdentity::set_wal_aside() const {

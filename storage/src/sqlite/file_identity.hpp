@@ -24,7 +24,8 @@ class FileIdentity {
  public:
   enum class Finding : std::uint8_t {
     same,
-    touched,  ///< Written to, perhaps by a copy, though it begins as before.
+    perhaps_touched,  ///< Written to, most likely by a checkpoint that is under way.
+    touched,          ///< Written to by something else, though it looks as before.
     missing,
     replaced,     ///< Another file has its name.
     overwritten,  ///< Another file's bytes were copied into it.
@@ -53,7 +54,7 @@ class FileIdentity {
   };
 
   [[nodiscard]] CheckpointMarks read_marks() const;
-  [[nodiscard]] std::size_t hash_head(std::int64_t size) const;
+  [[nodiscard]] std::size_t hash_content(std::int64_t size) const;
   void remember();
 
   std::string path_;
@@ -63,7 +64,7 @@ class FileIdentity {
   std::uint64_t wal_inode_;
   CheckpointMarks marks_;
   FileStamp stamp_;
-  std::size_t head_ = 0;
+  std::size_t content_ = 0;
 };
 
 }  // namespace tickd::sqlite

@@ -64,6 +64,10 @@ class TwoFileStore final : public SqliteStore {
     return std::nullopt;
   }
 
+  HeadStart head_start(Instant due_by, std::size_t limit) override {
+    return state_->progress().head_start(due_by, limit);
+  }
+
   std::optional<Progress> progress_by_key(TaskKey key) override {
     return state_->with_open_runs(state_->progress().by_key(key));
   }
@@ -128,7 +132,7 @@ class TwoFileStore final : public SqliteStore {
     state_->write_back();
     state_ = StateFile::manage(files_.state);
     pending_.notices.push_back(files_.state.string() +
-                               " was deleted while in use; it has been written again");
+                               " or its -wal was deleted while in use; it has been written again");
   }
 
   DatabaseFiles files_;

@@ -27,6 +27,8 @@ std::unique_ptr<StateFile> StateFile::manage(const std::filesystem::path& path) 
   connection.execute(
       "PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST; PRAGMA journal_size_limit = 16777216");
   connection.wait_for_locks(kWaitWhileServing);
+  file->inode_ = FileStamp::of(path).inode;
+  file->wal_inode_ = FileStamp::of(file->wal_path_).inode;
   return file;
 }
 
@@ -140,20 +142,18 @@ void StateFile::set_default_zone(std::string_view name) {
 }
 
 bool StateFile::is_in_place() const {
-  int moved = 0;
-  sqlite3_file_control(connection_.handle(), "main", SQLITE_FCNTL_HAS_MOVED, &moved);
-  return moved == 0;
+  return FileStamp::of(connection_.path()).inode == inode_ && FileStamp::of(wal_path_).inode == wal_inode_;
 }
 
 void StateFile::write_back() {
   const std::string& path = connection_.path();
-  if (FileStamp::of(path).inode != 0) {
+  if (const std::uint64_t inode = FileStamp::of(path).inode; inode != 0 && inode != inode_) {
     throw StoreError(path + " was replaced while in use; stop tickd before restoring a state file");
   }
   release();
   const std::string copy = path + ".new";
   std::error_code error;
-  for (const std::string& stale : {copy, path + "-wal", path + "-shm"}) std::filesystem::remove(stale, error);
+  for (const std::string& stale : {copy, wal_path_, path + "-shm"}) std::filesystem::remove(stale, error);
   try {
     create_private_file(copy);
   } catch (const Error& problem) {

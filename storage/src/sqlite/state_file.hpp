@@ -38,10 +38,10 @@ class StateFile {
   std::optional<std::string> default_zone();
   void set_default_zone(std::string_view name);
 
-  /// Whether the file's name still leads to the file that is open.
+  /// Whether the names of the file and its -wal still lead to those that are open.
   [[nodiscard]] bool is_in_place() const;
 
-  /// For a file that was deleted while open: writes all it holds to a new one of the same name.
+  /// For a file or -wal that was deleted while open: writes all it holds to a new one of the same name.
   void write_back();
 
  private:
@@ -50,6 +50,9 @@ class StateFile {
   bool mutex_is_taken(const Decision& decision);
 
   Connection connection_;
+  std::string wal_path_ = connection_.path() + "-wal";
+  std::uint64_t inode_ = 0;
+  std::uint64_t wal_inode_ = 0;
   Query begin_{connection_, "BEGIN"};
   ProgressTable progress_{connection_};
   RunTable runs_{connection_};

@@ -81,6 +81,11 @@ void TaskFile::follow_file(Edits& edits) {
   switch (identity.check()) {
     case FileIdentity::Finding::same: reported_problem_.clear(); return;
     case FileIdentity::Finding::touched:
+      edits.notices.push_back(files_.tasks.string() +
+                              " was written to outside SQLite; if you copied a backup over it, edits since "
+                              "then may still apply: use .restore");
+      [[fallthrough]];
+    case FileIdentity::Finding::perhaps_touched:
       sqlite3_db_release_memory(open_->connection.handle());
       edits.extent = std::max(edits.extent, Edits::Extent::doubtful);
       return;

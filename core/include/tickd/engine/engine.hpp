@@ -51,8 +51,11 @@ class Engine {
 
   [[nodiscard]] std::size_t running_jobs() const;
 
-  /// True if no job is running, and the end of each is on record.
+  /// True if no job is running, and nothing is left to store.
   [[nodiscard]] bool is_settled() const;
+
+  /// True from an error of the Store's until it works again.
+  [[nodiscard]] bool is_failing() const;
 
   /// Has a timer for each task with a slot or retry ahead.
   [[nodiscard]] const Registry& registry() const;

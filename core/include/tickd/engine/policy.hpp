@@ -16,7 +16,8 @@ struct JobReport {
   RunId run = 0;
   std::string_view process;
   bool survived_crash = false;
-  const Outcome* outcome = nullptr;  ///< Set once it has ended.
+  const Outcome* outcome = nullptr;  ///< Set once it has ended,
+  Duration since_end{};              ///< which was this long ago.
 };
 
 /// What this task may take right now.

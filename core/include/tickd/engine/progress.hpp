@@ -44,6 +44,8 @@ struct Progress {
   std::optional<Instant> last_slot;      ///< The latest of them.
   std::optional<Instant> delayed_until;  ///< The next slot of `fixed_delay` or `@reboot`.
   ClockMark clock;
+  std::optional<Instant>
+      wake_at;  ///< The next slot or retry, as of the last commit. Only a hint, for a quick start.
 
   std::vector<Run> open;  ///< Waiting and running, in the order of their turns.
 

@@ -21,8 +21,6 @@ class JobListener {
  public:
   virtual ~JobListener() = default;
 
-  /// `process` is any text that lets `adopt` find the job again.
-  virtual void job_started(RunId run, std::string process) = 0;
   virtual void job_ended(RunId run, Outcome outcome) = 0;
 };
 
@@ -33,6 +31,9 @@ class Runner {
   virtual ~Runner() = default;
 
   virtual void start(Job job, JobListener& listener) = 0;
+
+  /// Any text that lets `adopt` find a running job again. Empty if the job has yet to start.
+  virtual std::string identify(RunId run) = 0;
 
   /// Watches a job that an earlier daemon started; false if it is gone. `process` is empty if that daemon
   /// died before it could store one, and `job.task` is null if the row is gone.

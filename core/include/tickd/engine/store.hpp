@@ -80,6 +80,12 @@ struct Scanned {
   bool has_open_runs = false;
 };
 
+/// What the progress alone says of where to begin, before any row has been read.
+struct HeadStart {
+  std::vector<std::pair<TaskId, Instant>> due;  ///< Tasks with their `wake_at`.
+  std::optional<TaskId> highest_id;             ///< Rows above it are new.
+};
+
 /// The tasks, their progress and their runs. It holds no policy. One thread uses it at a time, and any method
 /// may throw StoreError.
 class Store {
@@ -98,6 +104,9 @@ class Store {
   /// Visits about `limit` ids from `from` on, in order. Returns where to go on, or nothing at the end.
   virtual std::optional<TaskId> scan(TaskId from, std::size_t limit,
                                      const std::function<void(const Scanned&)>& visit) = 0;
+
+  /// Gives up to `limit` of the tasks that are due by `due_by`.
+  virtual HeadStart head_start(Instant due_by, std::size_t limit) = 0;
 
   virtual std::optional<Progress> progress_by_key(TaskKey key) = 0;
   virtual std::optional<Progress> progress_by_id(TaskId id) = 0;

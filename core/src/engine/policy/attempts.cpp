@@ -84,7 +84,7 @@ void start(Run& run, const Task& task, Decision& decision, const Situation& situ
 
 void ask_to_replace(Decision& decision) {
   for (const Run& run : decision.progress.open) {
-    if (is_alive(run) && run.id != 0) decision.to_replace.push_back(run.id);
+    if (is_alive(run) && run.id != 0 && !run.waits_its_turn) decision.to_replace.push_back(run.id);
   }
 }
 
@@ -116,7 +116,7 @@ void record_job_news(const Task* task, Decision& decision, const Situation& situ
       retry = retry_of(*run, *task, decision.progress, situation.now);
     run->exit_code = outcome.exit_code;
     run->output = outcome.output;
-    finish(*run, outcome.status, outcome.detail, decision, situation.now);
+    finish(*run, outcome.status, outcome.detail, decision, situation.now - report.since_end);
     open.erase(run);
     if (retry) open.insert(open.begin(), std::move(*retry));
   }
@@ -135,8 +135,9 @@ void add_slot(const Task& task, Run slot, Decision& decision, const Situation& s
              situation.now);
       return;
     }
+    const auto is_replaceable = [](const Run& run) { return is_waiting(run) && !run.waits_its_turn; };
     if (overlap == Overlap::replace)
-      skip_where(is_waiting, "replaced by a later slot", decision, situation.now);
+      skip_where(is_replaceable, "replaced by a later slot", decision, situation.now);
   }
   open.push_back(std::move(slot));
   if (open.size() > kMostWaiting && std::cmp_greater(std::ranges::count_if(open, is_waiting), kMostWaiting)) {

@@ -18,17 +18,22 @@ Decision follow_row_and_clock(const Task* task, Progress progress, const Situati
 Decision decide(const Task* task, Progress progress, const Situation& situation) {
   Decision decision = follow_row_and_clock(task, std::move(progress), situation);
   policy::record_job_news(is_active(task) ? task : nullptr, decision, situation);
+  decision.progress.wake_at.reset();
   if (!is_active(task)) return decision;
   policy::claim_due_slots(*task, decision, situation);
   policy::start_waiting_runs(*task, decision, situation);
   policy::start_fixed_delay(*task, decision, situation);
   decision.next_slot = policy::next_slot_start(*task, decision.progress, situation);
+  decision.progress.wake_at = decision.next_slot;
+  if (decision.next_retry)
+    decision.progress.wake_at = std::min(*decision.next_retry, decision.next_slot.value_or(Instant::max()));
   return decision;
 }
 
 Decision preview(const Task* task, Progress progress, const Situation& situation) {
   Decision decision = follow_row_and_clock(task, std::move(progress), situation);
   if (is_active(task)) decision.next_slot = policy::next_slot_start(*task, decision.progress, situation);
+  decision.progress.wake_at = decision.next_slot;
   return decision;
 }
 

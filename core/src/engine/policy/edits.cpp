@@ -51,6 +51,8 @@ void begin_one_shot(Instant at, Decision& decision, const Situation& situation) 
   const bool has_run = std::ranges::find(situation.history, at) != situation.history.end();
   const bool may_have_run =
       !progress.footing.fingerprint && at <= situation.state_lost_at.value_or(Instant::min());
+  // Otherwise a reminder that is put off while it waits for a place would be sent now, and again later.
+  if (at > situation.now) cancel_waiting_runs("run_at was put off", decision, situation);
   progress.cursor = has_run || may_have_run ? at : at - 1ms;
   if (may_have_run) {
     Run slot{.scheduled_at = at};

@@ -121,8 +121,11 @@ class Claimer {
   /// Whether `missed = all` is working off a backlog, which new slots must not overtake.
   [[nodiscard]] bool is_catching_up(const Due& due) const {
     if (task_.policy.missed != Missed::all) return false;
-    return due.count > 1 || now_ - due.last >= kGrace ||
-           std::ranges::any_of(progress_.open, &Run::waits_its_turn);
+    if (due.count > 1 || now_ - due.last >= kGrace) return true;
+    // A slot that is on time joins the backlog only if it would otherwise be skipped for it.
+    const bool may_be_skipped =
+        task_.policy.overlap == Overlap::skip || task_.policy.overlap == Overlap::queue;
+    return may_be_skipped && std::ranges::any_of(progress_.open, &Run::waits_its_turn);
   }
 
   void run_from(Instant first, const Due& due) {

@@ -42,6 +42,9 @@ class InstanceLock {
   /// Throws Error, with the holder's pid, if another process has it.
   explicit InstanceLock(const DatabaseFiles& files);
 
+  /// Takes the lock again if its file has been deleted. Throws Error if that fails.
+  void renew(const DatabaseFiles& files);
+
   /// The pid of the daemon, or 0 if it is in another pid namespace. Not for the holder to call: that would
   /// drop the lock.
   static std::optional<pid_t> holder(const DatabaseFiles& files);
