@@ -30,7 +30,7 @@ constexpr Duration kPatrolInterval = 50ms;
 
 /// A spawn blocks its thread until the exec, so it takes several to keep the cores busy.
 std::size_t spawn_threads() {
-  return std::clamp<std::size_t>(std::thread::hardware_concurrency() * std::size_t{2}, 2, 8);
+  return std::clamp<std::size_t>(std::thread::hardware_concurrency() + std::size_t{1}, 2, 8);
 }
 
 Outcome outcome_of(int wait_status) {
@@ -44,6 +44,7 @@ Outcome outcome_of(int wait_status) {
 }
 
 struct Stopping {
+  SteadyTime asked_at;
   std::optional<SteadyTime> terminated_at;
   std::set<ProcessId> members;
 };
@@ -112,7 +113,7 @@ class ProcessRunner final : public Runner {
   void stop(RunId run) override {
     const auto found = processes_.find(run);
     if (found == processes_.end() || found->second.stopping) return;
-    found->second.stopping.emplace();
+    found->second.stopping = {.asked_at = std::chrono::steady_clock::now()};
     patrol_in(0ms);
   }
 
@@ -213,7 +214,12 @@ class ProcessRunner final : public Runner {
     std::optional<ProcessSnapshot> snapshot;
     std::vector<JobProcess*> over;
     for (auto& [run, process] : processes_) {
-      if (process.spawning || (!process.adopted && !process.stopping)) continue;
+      if (!process.adopted && !process.stopping) continue;
+      if (process.spawning) {
+        end_if_stuck(process);
+        patrol_in(kPatrolInterval);
+        continue;
+      }
       if (process.adopted && !process.outcome && !process.id.is_alive()) process.outcome.emplace();
       const bool tree_is_gone =
           !process.stopping || press(process, *process.stopping, snapshot ? *snapshot : snapshot.emplace());
@@ -224,6 +230,13 @@ class ProcessRunner final : public Runner {
       }
     }
     for (JobProcess* process : over) finish(*process);
+  }
+
+  /// A child that hangs before its exec, as on a dead network folder, blocks a spawning thread and every
+  /// signal but KILL.
+  static void end_if_stuck(const JobProcess& process) {
+    const bool overdue = std::chrono::steady_clock::now() - process.stopping.value().asked_at >= kTermToKill;
+    if (overdue && process.pid != 0 && !process.outcome) kill(process.pid, SIGKILL);
   }
 
   /// Sends TERM to a job's whole tree, and later KILL. True once there is nothing left to wait for.

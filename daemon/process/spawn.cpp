@@ -28,6 +28,7 @@ struct Failure {
 /// ready here, and reports by writing `failure`.
 struct Child {
   const SpawnRequest& request;
+  const std::vector<int>& signals;
   int input = -1;
   int output = -1;
   std::vector<const char*> argv;
@@ -35,10 +36,27 @@ struct Child {
   Failure failure;
 };
 
-void reset_signals() {
-  // The C library's call would leave alone the two signals that it reserves. All zero means SIG_DFL.
-  const std::array<std::uint64_t, 4> default_action{};
-  for (int number = 1; number < NSIG; ++number)
+/// The kernel's `sigaction`, in which all zero means the default. The C library's call would leave alone the
+/// two signals that it reserves.
+using SignalAction = std::array<std::uint64_t, 4>;
+
+/// The daemon sets its signals up once, before any job starts.
+const std::vector<int>& altered_signals() {
+  static const std::vector<int> altered = [] {
+    std::vector<int> numbers;
+    for (int number = 1; number < NSIG; ++number) {
+      SignalAction action{};
+      syscall(SYS_rt_sigaction, number, nullptr, action.data(), NSIG / 8);
+      if (action != SignalAction{}) numbers.push_back(number);
+    }
+    return numbers;
+  }();
+  return altered;
+}
+
+void reset_signals(const std::vector<int>& numbers) {
+  const SignalAction default_action{};
+  for (const int number : numbers)
     syscall(SYS_rt_sigaction, number, default_action.data(), nullptr, NSIG / 8);
   const sigset_t none{};
   pthread_sigmask(SIG_SETMASK, &none, nullptr);
@@ -66,7 +84,7 @@ Stage set_up_and_exec(const Child& child) {
   setrlimit(RLIMIT_NOFILE, &heritage.open_files);
   if (plan.account && !become(*plan.account)) return Stage::account;
   if (!plan.folder.empty() && chdir(plan.folder.c_str()) != 0) return Stage::folder;
-  reset_signals();
+  reset_signals(child.signals);
   int reason = ENOENT;
   for (const std::string& path : plan.candidates) {
     // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): execve does not write to them.
@@ -128,7 +146,8 @@ Descriptor spawn(const SpawnRequest& request) {
   // Opening /dev/stdout checks who owns the pipe.
   if (plan.account) std::ignore = fchown(write_end.get(), plan.account->user, plan.account->group);
 
-  Child child{.request = request, .input = input.get(), .output = write_end.get()};
+  Child child{
+      .request = request, .signals = altered_signals(), .input = input.get(), .output = write_end.get()};
   for (const std::string& argument : plan.argv) child.argv.push_back(argument.c_str());
   child.argv.push_back(nullptr);
   child.environment.reserve(plan.inherited.size() + plan.variables.size() + 1);

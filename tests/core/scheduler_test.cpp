@@ -1,6 +1,7 @@
 #include "tickd/timers/scheduler.hpp"
 
 #include <atomic>
+#include <bit>
 #include <latch>
 #include <random>
 
@@ -42,6 +43,17 @@ TEST_F(SteppedScheduler, OneShotRunsOnceAndNeverEarly) {
   EXPECT_EQ(answer.get(), 42);
   EXPECT_EQ(answer.state(), TimerState::done);
   EXPECT_FALSE(answer.cancel());
+}
+
+TEST_F(SteppedScheduler, LargeAndOverAlignedCapturesAreKeptWhole) {
+  struct alignas(256) Wide {
+    std::array<int, 100> numbers{};
+  };
+  const auto result = scheduler.schedule(0s, [wide = Wide{{7}}] {
+    return std::pair(std::bit_cast<std::uintptr_t>(&wide) % 256, wide.numbers[0]);
+  });
+  advance(0s);
+  EXPECT_THAT(result.get(), testing::Pair(0, 7));
 }
 
 TEST_F(SteppedScheduler, PastTimesRunAtOnceAndHugeDelaysNever) {

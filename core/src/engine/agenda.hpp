@@ -44,7 +44,8 @@ class Agenda {
 
   [[nodiscard]] bool has_urgent() const { return !urgent_.empty(); }
   [[nodiscard]] bool has_edits() const { return !edits_.empty(); }
-  [[nodiscard]] bool empty() const;
+  [[nodiscard]] bool has_routine() const;
+  [[nodiscard]] bool empty() const { return !has_urgent() && !has_routine(); }
 
   /// Each takes a share of its queues.
   void take_urgent(std::vector<Errand>& into);

@@ -19,6 +19,11 @@ constexpr Nanos kRetryAfterError = 100ms;
 /// A commit of up to this many rows is someone waiting for an answer, and goes ahead of bulk work.
 constexpr std::size_t kFewEdits = 64;
 
+/// While this many jobs run, and end in quick succession, steps are this far apart, so that several ends
+/// share a commit.
+constexpr std::size_t kManyJobs = 32;
+constexpr Nanos kGatherEnds = 6ms;
+
 /// Ends the Store's snapshot however a step ends.
 class SnapshotGuard {
  public:
@@ -64,7 +69,12 @@ class Engine::Impl {
     wait = std::min(wait, workspace_.scheduler.time_until_due().value_or(wait));
     if (now < retry_at_) return std::min(wait, retry_at_ - now);
     if (workspace_.stopping) return workspace_.agenda.empty() ? wait : 0ns;
-    if (!workspace_.agenda.empty() || survey_.in_progress() || workspace_.admission.can_call()) return 0ns;
+    if (workspace_.agenda.has_routine() || survey_.in_progress()) return 0ns;
+    if (workspace_.agenda.has_urgent() || workspace_.admission.can_call()) {
+      return workspace_.jobs.running() < kManyJobs
+                 ? 0ns
+                 : std::max(0ns, workspace_.time.steady() + kGatherEnds - now);
+    }
     wait = std::min(wait, pruner_.next_step() - now);
     if (const auto at = survey_.requested_for()) wait = std::min(wait, *at - now);
     return std::max(wait, 0ns);

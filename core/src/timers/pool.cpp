@@ -21,10 +21,6 @@ constexpr std::uint64_t kBriskCalls = 16;
 /// One clock's timers give way to the other's after this many calls.
 constexpr int kCallsInTurn = 256;
 
-void cancel_all(TimerQueue& queue) {
-  while (const detail::TimerPtr timer = queue.pop_due(Nanos::max() - 1ns)) timer->cancel();
-}
-
 }  // namespace
 
 void Scheduler::Pool::add(detail::TimerPtr timer) {
@@ -180,7 +176,7 @@ bool Scheduler::Pool::shutdown(Delay limit) {
     const auto abandoned = std::make_unique<TimerQueue>();
     std::swap(*abandoned, *queue);
     lock.unlock();
-    cancel_all(*abandoned);
+    abandoned->cancel_all();
     lock.lock();
   }
 

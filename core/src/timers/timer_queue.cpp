@@ -49,6 +49,14 @@ detail::TimerPtr TimerQueue::pop_due(Nanos now) {
   return timer;
 }
 
+void TimerQueue::cancel_all() {
+  for (const Bucket& bucket : buckets_) {
+    for (const Entry& entry : bucket.entries) entry.timer->cancel();
+  }
+  for (std::size_t at = next_ready_; at < ready_.size(); ++at) ready_[at].timer->cancel();
+  for (const Straggler& late : stragglers_) late.entry.timer->cancel();
+}
+
 std::optional<Nanos> TimerQueue::earliest() const {
   if (empty()) return std::nullopt;
   Key key = next_ready_ < ready_.size() ? ready_[next_ready_].key : std::numeric_limits<Key>::max();

@@ -23,6 +23,9 @@ class TimerQueue {
   /// The earliest timer, if it is due at `now`. It may be a cancelled one.
   detail::TimerPtr pop_due(Nanos now);
 
+  /// Cancels every timer, and leaves them in place.
+  void cancel_all();
+
   [[nodiscard]] std::optional<Nanos> earliest() const;
   [[nodiscard]] bool empty() const { return size_ == 0; }
 

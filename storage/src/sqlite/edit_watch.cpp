@@ -15,6 +15,9 @@ using namespace std::chrono_literals;
 constexpr Duration kQuietAfterRebuild = 250ms;
 constexpr Duration kLongestRebuild = 5s;
 
+/// A huge transaction is read over several looks, so that timers fire in between.
+constexpr std::size_t kMostIdsInLook = 8192;
+
 }  // namespace
 
 std::int64_t EditWatch::begin_snapshot() {
@@ -32,8 +35,7 @@ void EditWatch::look(Instant now, Edits& edits) {
     seen_data_ = version;
     inspect_schema(now, committed, edits);
   } else {
-    read_log(edits);
-    seen_data_ = version;
+    if (read_log(edits)) seen_data_ = version;
   }
 }
 
@@ -90,12 +92,13 @@ void EditWatch::skip_to_end_of_log() {
   if (last.with().next()) last.into(last_entry_.seq, last_entry_.task_id);
 }
 
-void EditWatch::read_log(Edits& edits) {
+/// False if there is more to read.
+bool EditWatch::read_log(Edits& edits) {
   // The entry that was read last must still be there, or the log has been trimmed or emptied past it.
   bool continuous = last_entry_.seq == 0;
   LogEntry entry;
   std::vector<TaskId> ids;
-  for (log_.with(last_entry_.seq); log_.next();) {
+  for (log_.with(last_entry_.seq); ids.size() < kMostIdsInLook && log_.next();) {
     const std::int64_t previous = entry.seq;
     log_.into(entry.seq, entry.task_id);
     if (previous == 0) continuous = last_entry_.seq == 0 ? entry.seq == 1 : entry == last_entry_;
@@ -111,6 +114,7 @@ void EditWatch::read_log(Edits& edits) {
   } else {
     edits.ids.insert(edits.ids.end(), ids.begin(), ids.end());
   }
+  return ids.size() < kMostIdsInLook || log_.with(last_entry_.seq + 1).first<std::int64_t>() == std::nullopt;
 }
 
 }  // namespace tickd::sqlite

@@ -34,7 +34,7 @@ class EditWatch {
   void wait_for_rebuild(Instant now, bool committed);
   bool try_to_restore_triggers();
   void skip_to_end_of_log();
-  void read_log(Edits& edits);
+  bool read_log(Edits& edits);
 
   Connection& connection_;
   Query begin_{connection_, "BEGIN"};

@@ -2,6 +2,24 @@
 
 namespace tickd::sqlite {
 
+namespace {
+
+/// One statement for this many rows finds the end of the table once, and takes little more than half the
+/// time.
+constexpr std::size_t kGroup = 32;
+
+// OR FAIL spares SQLite a statement journal; any failure rolls back the whole batch anyway.
+std::string insert_runs(std::size_t count) {
+  std::string sql = R"(
+      INSERT OR FAIL INTO run (id, status, ordinal, previous, started_at, finished_at, exit_code, detail,
+                               task_key, scheduled_at, attempt, slots) VALUES )";
+  for (std::size_t i = 0; i < count; ++i) sql += "(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?),";
+  sql.pop_back();
+  return sql;
+}
+
+}  // namespace
+
 RunTable::RunTable(Connection& connection)
     : open_runs_(connection, R"(
           SELECT id, scheduled_at, started_at, attempt, status, detail, not_before, waits_its_turn,
@@ -16,11 +34,8 @@ RunTable::RunTable(Connection& connection)
       running_on_(connection, "SELECT DISTINCT task_key FROM open_run WHERE owner = ?"),
       adrift_(connection, "SELECT key FROM progress WHERE task_id IS NULL AND open_runs > 0"),
       last_id_(connection, "SELECT max(id) FROM run"),
-      // OR FAIL spares SQLite a statement journal; any failure rolls back the whole batch anyway.
-      insert_(connection, R"(
-          INSERT OR FAIL INTO run (id, status, ordinal, previous, started_at, finished_at, exit_code, detail,
-                                   task_key, scheduled_at, attempt, slots)
-          VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?))"),
+      insert_(connection, insert_runs(1)),
+      insert_group_(connection, insert_runs(kGroup)),
       update_(connection, R"(
           UPDATE OR FAIL run SET (status, ordinal, previous, started_at, finished_at, exit_code, detail)
                                = (?2, ?3, ?4, ?5, ?6, ?7, ?8)
@@ -57,13 +72,32 @@ std::optional<RunTable::MutexHolder> RunTable::mutex_holder(std::string_view mut
   return holder;
 }
 
-void RunTable::write(TaskKey key, const Run& run, bool is_new, std::optional<Link> link) {
-  Query& query = is_new ? insert_ : update_;
-  query.with(run.id, run.status);
+void RunTable::bind_outcome(Query& query, const Run& run, std::optional<Link> link) {
+  query.also(run.id, run.status);
   link ? query.also(link->ordinal, link->previous) : query.also(std::nullopt, std::nullopt);
   query.also(run.started_at, run.finished_at, run.exit_code, TextOrNull{run.detail});
-  if (is_new) query.also(key, run.scheduled_at, run.attempt, run.slots);
-  query.run();
+}
+
+void RunTable::write(TaskKey key, const Run& run, bool is_new, std::optional<Link> link) {
+  if (is_new) {
+    to_insert_.push_back({.key = key, .run = &run, .link = link});
+    return;
+  }
+  bind_outcome(update_.with(), run, link);
+  update_.run();
+}
+
+void RunTable::finish_writing() {
+  for (std::span<const NewRun> left = to_insert_; !left.empty();) {
+    const std::size_t count = left.size() >= kGroup ? kGroup : 1;
+    Query& query = (count == kGroup ? insert_group_ : insert_).with();
+    for (const auto& [key, run, link] : left.first(count)) {
+      bind_outcome(query, *run, link);
+      query.also(key, run->scheduled_at, run->attempt, run->slots);
+    }
+    query.run();
+    left = left.subspan(count);
+  }
 }
 
 void RunTable::write_open(TaskKey key, const Run& run, bool is_new) {

@@ -30,11 +30,22 @@ class RunTable {
   std::vector<TaskKey> tasks_adrift() { return adrift_.with().all<TaskKey>(); }
   RunId last_id() { return last_id_.with().first<RunId>().value_or(0); }
 
+  /// Writes go between these two, and the runs must stay in place until the second.
+  void begin_writing() { to_insert_.clear(); }
+  void finish_writing();
+
   /// `is_new` says that the run's id is not in the table yet.
   void write_open(TaskKey key, const Run& run, bool is_new);
   void write_finished(TaskKey key, const Run& run, bool is_new, Link link);
 
  private:
+  struct NewRun {
+    TaskKey key = 0;
+    const Run* run = nullptr;
+    std::optional<Link> link;
+  };
+
+  static void bind_outcome(Query& query, const Run& run, std::optional<Link> link);
   void write(TaskKey key, const Run& run, bool is_new, std::optional<Link> link);
 
   Query open_runs_;
@@ -44,10 +55,12 @@ class RunTable {
   Query adrift_;
   Query last_id_;
   Query insert_;
+  Query insert_group_;
   Query update_;
   Query put_open_;
   Query delete_open_;
   Query put_output_;
+  std::vector<NewRun> to_insert_;
 };
 
 }  // namespace tickd::sqlite

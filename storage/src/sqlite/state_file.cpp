@@ -23,9 +23,7 @@ std::unique_ptr<StateFile> StateFile::manage(const std::filesystem::path& path) 
   migrate_state_file(connection);
   if (sqlite3_db_readonly(connection.handle(), "main") != 0)
     throw StoreError(path.string() + " is read-only");
-  // FULL is what makes a slot's record survive a power cut.
-  connection.execute(
-      "PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST; PRAGMA journal_size_limit = 16777216");
+  connection.execute("PRAGMA secure_delete = FAST; PRAGMA journal_size_limit = 16777216");
   connection.wait_for_locks(kWaitWhileServing);
   file->inode_ = FileStamp::of(path).inode;
   file->wal_inode_ = FileStamp::of(file->wal_path_).inode;
@@ -64,13 +62,31 @@ std::optional<Progress> StateFile::with_open_runs(std::optional<ProgressTable::R
 }
 
 std::vector<bool> StateFile::commit(std::span<Decision* const> decisions) {
+  sync_commits(true);
   WriteTransaction transaction(connection_);
+  runs_.begin_writing();
   RunId last_id = runs_.last_id();
   std::vector<bool> won;
   won.reserve(decisions.size());
   for (Decision* decision : decisions) won.push_back(!mutex_is_taken(*decision) && write(*decision, last_id));
+  runs_.finish_writing();
   transaction.commit();
   return won;
+}
+
+Swept StateFile::sweep(const Retention& retention, Instant now, std::int64_t limit) {
+  sync_commits(false);  // A sweep that a power cut undoes is simply done again.
+  return sweeper_.sweep(retention, now, limit);
+}
+
+/// FULL is what makes a slot's record survive a power cut. In WAL mode NORMAL can lose a commit, but not
+/// damage the file.
+void StateFile::sync_commits(bool durably) {
+  if (syncs_commits_ == durably) return;
+  release();
+  syncs_commits_.reset();
+  connection_.execute(durably ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
+  syncs_commits_ = durably;
 }
 
 bool StateFile::mutex_is_taken(const Decision& decision) {
@@ -117,6 +133,7 @@ std::optional<Provenance> StateFile::provenance() {
 }
 
 void StateFile::pair(const Provenance& provenance, Instant now) {
+  sync_commits(true);
   WriteTransaction transaction(connection_);
   Query(connection_, "UPDATE tickd_state_meta SET database_id = ?, lost_at = ?, last_id_at_loss = ?")
       .with(provenance.database_id, provenance.state_lost_at, provenance.last_id_at_loss)

@@ -24,9 +24,7 @@ class StateFile {
 
   std::optional<Progress> with_open_runs(std::optional<ProgressTable::Record> record);
   std::vector<bool> commit(std::span<Decision* const> decisions);
-  Swept sweep(const Retention& retention, Instant now, std::int64_t limit) {
-    return sweeper_.sweep(retention, now, limit);
-  }
+  Swept sweep(const Retention& retention, Instant now, std::int64_t limit);
 
   /// Nothing for a file that has yet to be paired.
   std::optional<Provenance> provenance();
@@ -46,11 +44,13 @@ class StateFile {
 
  private:
   void begin_reading();
+  void sync_commits(bool durably);
   bool write(Decision& decision, RunId& last_id);
   bool mutex_is_taken(const Decision& decision);
 
   Connection connection_;
   std::string wal_path_ = connection_.path() + "-wal";
+  std::optional<bool> syncs_commits_;
   std::uint64_t inode_ = 0;
   std::uint64_t wal_inode_ = 0;
   Query begin_{connection_, "BEGIN"};

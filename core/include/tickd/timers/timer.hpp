@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <exception>
+#include <new>
 #include <optional>
 #include <type_traits>
 #include <utility>
@@ -32,6 +33,16 @@ class Timer {
   Timer(const Timer&) = delete;
   Timer& operator=(const Timer&) = delete;
   virtual ~Timer() = default;
+
+  static void* operator new(
+      std::size_t size);  // NOLINT(misc-new-delete-overloads): the sized delete matches it.
+  static void operator delete(void* block, std::size_t size);
+  static void* operator new(std::size_t size, std::align_val_t alignment) {
+    return ::operator new(size, alignment);
+  }
+  static void operator delete(void* block, std::align_val_t alignment) {
+    ::operator delete(block, alignment);
+  }
 
   /// Counts as two references: the queue's and the first future's.
   void prepare(const Clock& clock, Deadline deadline) {
