@@ -6,7 +6,7 @@
 #include "process/launch_plan.hpp"
 
 namespace boost::asio {
-class io_context;
+class io_context;  // NOLINT(readability-identifier-naming): Asio's name.
 }
 
 namespace tickd {

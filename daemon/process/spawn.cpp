@@ -102,14 +102,14 @@ Stage set_up_and_exec(const Child& child) {
   sigset_t before{};
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);  // The daemon's handlers must not run in the child.
-  // NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork): see Child.
+  // NOLINTBEGIN(bugprone-unsafe-functions,clang-analyzer-unix.Vfork): see Child.
   const pid_t pid = vfork();
   if (pid == 0) {
     const Stage stage = set_up_and_exec(child);
     child.failure = {.stage = stage, .code = errno};
     _exit(kCouldNotStart);
   }
-  // NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+  // NOLINTEND(bugprone-unsafe-functions,clang-analyzer-unix.Vfork)
   if (pid < 0) child.failure = {.stage = Stage::fork, .code = errno};
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }

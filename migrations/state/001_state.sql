@@ -5,6 +5,7 @@ CREATE TABLE tickd_state_meta (
   database_id     INTEGER,  -- The task file's.
   lost_at         INTEGER,  -- When this file was paired with a task file that had rows already,
   last_id_at_loss INTEGER,  -- and the highest id among them.
+  edits_seen      INTEGER,  -- How far tickd_changes had been read. Only a hint, for a quick start.
   default_zone    TEXT      -- What the daemon last used, so that other commands agree with it.
 );
 INSERT INTO tickd_state_meta (schema_version) VALUES (0);

@@ -8,17 +8,17 @@ namespace {
 using Commands = DaemonTest;
 using Json = nlohmann::json;
 
-MATCHER_P2(FailsWith, status, text, "") {
+MATCHER_P2(fails_with, status, text, "") {
   *result_listener << "status " << arg.status << ", " << arg.err;
   return arg.status == status && arg.err.find(text) != std::string::npos && occurrences(arg.err, "\n") == 1;
 }
 
 TEST_F(Commands, WrongUsageExitsTwoWithASuggestion) {
-  EXPECT_THAT(run("tickd lsit"), FailsWith(2, "did you mean list?"));
-  EXPECT_THAT(run("tickd serve --max-runing=3"), FailsWith(2, "did you mean --max-running?"));
-  EXPECT_THAT(run("tickd list extra"), FailsWith(2, "unexpected argument"));
-  EXPECT_THAT(run("tickd list --db"), FailsWith(2, "db"));
-  EXPECT_THAT(run("tickd next"), FailsWith(2, "needs --cron"));
+  EXPECT_THAT(run("tickd lsit"), fails_with(2, "did you mean list?"));
+  EXPECT_THAT(run("tickd serve --max-runing=3"), fails_with(2, "did you mean --max-running?"));
+  EXPECT_THAT(run("tickd list extra"), fails_with(2, "unexpected argument"));
+  EXPECT_THAT(run("tickd list --db"), fails_with(2, "db"));
+  EXPECT_THAT(run("tickd next"), fails_with(2, "needs --cron"));
   EXPECT_THAT(run("tickd --version").out, testing::StartsWith("tickd 0."));
   EXPECT_THAT(run("tickd --help").out, HasSubstr("serve"));
   EXPECT_THAT(run("tickd next --help").out, HasSubstr("Example:"));
@@ -31,8 +31,8 @@ TEST_F(Commands, NextNeedsNoDatabase) {
   EXPECT_EQ(run(next + "'0 0 30 2 *' --json").out, "[]\n");
   EXPECT_THAT(run(next + "'30 2 * * *'").out,
               HasSubstr("at 02:30 every day (America/New_York)\nafter Sat 2027-03-13 12:00:00 EST"));
-  EXPECT_THAT(run(next + "'0 25 * * *'"), FailsWith(1, "hour 25 is outside 0-23"));
-  EXPECT_THAT(run("TZ=Mars/Olympus tickd next --cron @daily"), FailsWith(1, "unknown time zone"));
+  EXPECT_THAT(run(next + "'0 25 * * *'"), fails_with(1, "hour 25 is outside 0-23"));
+  EXPECT_THAT(run("TZ=Mars/Olympus tickd next --cron @daily"), fails_with(1, "unknown time zone"));
 }
 
 TEST_F(Commands, ListShowsEachStateWithOrWithoutADaemon) {
@@ -58,7 +58,7 @@ TEST_F(Commands, ListShowsEachStateWithOrWithoutADaemon) {
 }
 
 TEST_F(Commands, OnlyInitAndServeCreateADatabase) {
-  EXPECT_THAT(run("tickd list --db taks.db"), FailsWith(1, "there is no database at"));
+  EXPECT_THAT(run("tickd list --db taks.db"), fails_with(1, "there is no database at"));
   EXPECT_FALSE(exists(folder / "taks.db"));
   EXPECT_EQ(run("TICKD_DB= XDG_DATA_HOME=$PWD/data tickd init").status, 0);
   EXPECT_TRUE(exists(folder / "data/tickd/tasks.state.db"));
@@ -73,7 +73,7 @@ TEST_F(Commands, ADamagedDatabaseIsAnErrorAndIsLeftAlone) {
                                        {std::string(9000, 'x'), "not a database"}}) {
     write_file(folder / "tasks.db", content);
     for (const char* command : {"tickd serve --log-level error", "tickd list --json", "tickd init"}) {
-      EXPECT_THAT(run(command), FailsWith(1, cause)) << command;
+      EXPECT_THAT(run(command), fails_with(1, cause)) << command;
     }
     EXPECT_TRUE(file("tasks.db") == content);
   }
@@ -82,7 +82,7 @@ TEST_F(Commands, ADamagedDatabaseIsAnErrorAndIsLeftAlone) {
 TEST_F(Commands, ASecondDaemonNamesTheFirst) {
   serve();
   EXPECT_THAT(run("ln -s tasks.db link.db; tickd serve --db link.db"),
-              FailsWith(1, "pid " + std::to_string(daemon.value().pid())));
+              fails_with(1, "pid " + std::to_string(daemon.value().pid())));
 }
 
 TEST_F(Commands, ADeletedLockIsTakenAgain) {
@@ -92,22 +92,22 @@ TEST_F(Commands, ADeletedLockIsTakenAgain) {
 }
 
 TEST_F(Commands, PathsThatCannotBeMeantAreRefused) {
-  EXPECT_THAT(run("tickd serve --log-file ./tasks.db"), FailsWith(1, "that is the database"));
-  EXPECT_THAT(run("tickd init --db postgresql://host/db"), FailsWith(1, "a URL is not supported"));
-  EXPECT_THAT(run("tickd init --db ."), FailsWith(1, "is a folder"));
+  EXPECT_THAT(run("tickd serve --log-file ./tasks.db"), fails_with(1, "that is the database"));
+  EXPECT_THAT(run("tickd init --db postgresql://host/db"), fails_with(1, "a URL is not supported"));
+  EXPECT_THAT(run("tickd init --db ."), fails_with(1, "is a folder"));
 }
 
 TEST_F(Commands, ServeRefusesWhatEveryoneCanWrite) {
-  EXPECT_THAT(run("mkdir -m 1777 open; tickd serve --db open/t.db"), FailsWith(1, "allow_shared_folder"));
+  EXPECT_THAT(run("mkdir -m 1777 open; tickd serve --db open/t.db"), fails_with(1, "allow_shared_folder"));
   EXPECT_TRUE(is_empty(folder / "open"));
-  EXPECT_THAT(run("chmod o+w tasks.db; tickd serve"), FailsWith(1, "everyone can write"));
+  EXPECT_THAT(run("chmod o+w tasks.db; tickd serve"), fails_with(1, "everyone can write"));
   serve("--allow-shared-folder");
 }
 
 TEST_F(Commands, ARootDaemonTrustsOnlyTheNamedGroup) {
   if (geteuid() != 0) GTEST_SKIP() << "needs root";
-  EXPECT_THAT(run("chown nobody tasks.db; tickd serve"), FailsWith(1, "account nobody can write"));
-  EXPECT_THAT(run("chown root:nogroup tasks.db; tickd serve"), FailsWith(1, "group nogroup can write"));
+  EXPECT_THAT(run("chown nobody tasks.db; tickd serve"), fails_with(1, "account nobody can write"));
+  EXPECT_THAT(run("chown root:nogroup tasks.db; tickd serve"), fails_with(1, "group nogroup can write"));
   serve("--trusted-group nogroup");
 }
 
@@ -117,7 +117,7 @@ TEST_F(Commands, AReadOnlyFolderIsNamed) {
           ? "chmod 755 .; cp $(command -v tickd) .; setpriv --reuid nobody --regid nogroup --clear-groups ./"
           : "";
   EXPECT_THAT(run("mkdir -m 555 shut; " + as_user + "tickd serve --db shut/t.db"),
-              FailsWith(1, "Permission denied"));
+              fails_with(1, "Permission denied"));
 }
 
 using Config = DaemonTest;
@@ -144,10 +144,10 @@ TEST_F(Config, MistakesNameTheirPlace) {
            {std::string(100'000, '['), "one JSON object"},
        }) {
     write_file(folder / "c.json", content);
-    EXPECT_THAT(run("tickd serve --config c.json"), FailsWith(1, message));
+    EXPECT_THAT(run("tickd serve --config c.json"), fails_with(1, message));
   }
-  EXPECT_THAT(run("tickd serve --config none.json"), FailsWith(1, "none.json: cannot be read"));
-  EXPECT_THAT(run("TICKD_LOG_FORMAT=xml tickd serve"), FailsWith(1, "TICKD_LOG_FORMAT"));
+  EXPECT_THAT(run("tickd serve --config none.json"), fails_with(1, "none.json: cannot be read"));
+  EXPECT_THAT(run("TICKD_LOG_FORMAT=xml tickd serve"), fails_with(1, "TICKD_LOG_FORMAT"));
 }
 
 TEST_F(Config, TheExamplesWork) {

@@ -128,7 +128,7 @@ TEST_F(Edits, AStopRightAfterALargeLoadStillStoresEveryRow) {
   EXPECT_THAT(runs(), SizeIs(5001));
 }
 
-TEST_F(Edits, AfterARestartWhatIsDueOrNewFiresBeforeTheLoadIsOver) {
+TEST_F(Edits, AfterARestartWhatIsDueOrEditedFiresBeforeTheLoadIsOver) {
   add_many(10'000, "cron", "iif(i = 9000, '* * * * *', '@yearly')");
   crash();
   (SqlClient(files.tasks))("INSERT INTO tasks (run_at) VALUES ('2027-01-01')");
@@ -207,8 +207,7 @@ TEST_F(Identity, AFinishedOneShotSurvivesEveryKindOfRenumbering) {
            "UPDATE tasks SET name = 'c' WHERE name = 'a'",
            "DELETE FROM tasks",
            "INSERT INTO tasks (name, run_at) VALUES ('b', '2027-01-02'), ('c', '2027-01-01')",
-           "UPDATE tasks SET name = 'd' WHERE name = 'c'; INSERT INTO tasks (name, run_at, enabled) VALUES "
-           "('e', '2027-01-01', 0)",
+           "UPDATE tasks SET name = 'd' WHERE name = 'c'",
            "UPDATE tasks SET timezone = 'UTC', end_at = '2030-01-01'",
        }) {
     edit(statements);

@@ -1,6 +1,19 @@
 // Crashes, failed commits and clock steps.
 
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include "engine/fixture.hpp"
+
+namespace {
+std::size_t syncs = 0;
+}
+
+/// Stands in for the C library's, to count SQLite's calls.
+extern "C" int fdatasync(int fildes) {
+  ++syncs;
+  return static_cast<int>(syscall(SYS_fdatasync, fildes));
+}
 
 namespace tickd::test {
 namespace {
@@ -12,6 +25,18 @@ TEST_F(Crashes, ASlotIsOnRecordBeforeItStarts) {
   runner.on_start = [&](const Job&) { at_start = runs(); };
   add("run_at, command", "'2027-03-01', 'x'");
   EXPECT_THAT(at_start, ElementsAre("00:00:00 running"));
+}
+
+TEST_F(Crashes, ItsRecordIsSyncedEvenAfterASweepThatWasNot) {
+  std::size_t syncs_before_commit = 0;
+  store->before_commit = [&] { syncs_before_commit = syncs; };
+  runner.on_start = [&](const Job&) { EXPECT_GT(syncs, syncs_before_commit); };
+  add("interval, command", "'5s', 'x'");
+  for (int i = 0; i < 3; ++i) {
+    pass(5s);
+    end_jobs();
+  }
+  EXPECT_THAT(runner.started, SizeIs(3));
 }
 
 TEST_F(Crashes, ADeadJobIsInterruptedAndCountsAsAFailedAttempt) {

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "engine/fixture.hpp"
 
 namespace tickd::test {
@@ -196,16 +198,21 @@ TEST_F(Limits, AMutexIsTakenOldestSlotFirst) {
 }
 
 TEST_F(Limits, OverloadOnlyDelays) {
-  limit_to(50);
-  add_many(3000, "run_at, command", "'2027-03-01 00:00:01', 'x'");
+#ifdef __SANITIZE_ADDRESS__
+  constexpr int kFlood = 3000;
+#else
+  constexpr int kFlood = 140'000;
+#endif
+  limit_to(30);
+  add_many(kFlood, "run_at, command", "'2027-03-01 00:00:01', 'x'");
   pass(1s);
   while (!runner.alive.empty()) {
-    ASSERT_LE(runner.alive.size(), 50U);
+    ASSERT_LE(runner.alive.size(), 30U);
     end_jobs();
   }
   EXPECT_THAT(state("SELECT status, count(*), count(DISTINCT task_id) FROM runs GROUP BY 1"),
-              ElementsAre("succeeded|3000|3000"));
-  EXPECT_THAT(runner.started, SizeIs(3000));
+              ElementsAre(fmt::format("succeeded|{0}|{0}", kFlood)));
+  EXPECT_THAT(runner.started, SizeIs(kFlood));
 }
 
 TEST_F(Limits, AFloodOfOneShotsDoesNotHoldUpARecurringTask) {

@@ -52,4 +52,4 @@ class AsioTimers {
 
 }  // namespace
 
-int main(int argc, char** argv) { bench::run_timer_workload<AsioTimers>({argv, argv + argc}); }
+int main(int argc, char** argv) { return bench::report(bench::run_timer_workload<AsioTimers>, argc, argv); }

@@ -35,7 +35,10 @@ void next_fire(benchmark::State& state) {
   const auto crons = expressions();
   const auto times = instants();
   const tickd::Zone zone = tickd::Zone::named(kZone);
-  if (crons.empty()) return state.SkipWithError("cannot read " CRON_EXPRESSIONS);
+  if (crons.empty()) {
+    state.SkipWithError("cannot read " CRON_EXPRESSIONS);
+    return;
+  }
   while (state.KeepRunningBatch(std::ssize(crons) * std::ssize(times))) {
     for (const auto& cron : crons) {
       for (const auto time : times) benchmark::DoNotOptimize(cron.next_after(time, zone));
@@ -47,7 +50,10 @@ BENCHMARK(next_fire);
 void zone_look_ups(benchmark::State& state) {
   const auto times = instants();
   cctz::time_zone zone;
-  if (!cctz::load_time_zone(kZone, &zone)) return state.SkipWithError("cannot load the zone");
+  if (!cctz::load_time_zone(kZone, &zone)) {
+    state.SkipWithError("cannot load the zone");
+    return;
+  }
   while (state.KeepRunningBatch(std::ssize(times))) {
     for (const auto time : times) benchmark::DoNotOptimize(zone.lookup(zone.lookup(time).cs));
   }

@@ -106,17 +106,17 @@ double milliseconds_to_read_rows(const std::string& path) {
   return seconds_since(start) * 1000;
 }
 
-void run(const std::vector<std::string>& arguments) {
+Figure run(const std::vector<std::string>& arguments) {
   const std::string& mode = arguments.at(1);
   const double seconds = std::stod(arguments.at(2));
-  if (mode == "spawn") return report("rate", shells_a_second(seconds));
-  if (mode == "wake-up") return report("p99_us", wake_up_p99(seconds));
-  if (mode == "history") return report("rate", history_rows_a_second(seconds, arguments.at(3)));
-  if (mode == "read-rows") return report("fire_ms", milliseconds_to_read_rows(arguments.at(3)));
+  if (mode == "spawn") return {"rate", shells_a_second(seconds)};
+  if (mode == "wake-up") return {"p99_us", wake_up_p99(seconds)};
+  if (mode == "history") return {"rate", history_rows_a_second(seconds, arguments.at(3))};
+  if (mode == "read-rows") return {"fire_ms", milliseconds_to_read_rows(arguments.at(3))};
   throw std::invalid_argument("unknown mode " + mode);
 }
 
 }  // namespace
 }  // namespace bench
 
-int main(int argc, char** argv) { bench::run({argv, argv + argc}); }
+int main(int argc, char** argv) { return bench::report(bench::run, argc, argv); }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -19,7 +20,21 @@ inline double p99_microseconds(std::vector<Clock::duration> delays) {
   return std::chrono::duration<double, std::micro>(delays.at(delays.size() * 99 / 100)).count();
 }
 
-/// A driver's whole output.
-inline void report(std::string_view key, double value) { fmt::print("{{\"{}\": {}}}\n", key, value); }
+struct Figure {
+  std::string_view key;
+  double value = 0;
+};
+
+/// A driver's `main`: prints the one figure that `measure` makes of the arguments.
+inline int report(Figure (*measure)(const std::vector<std::string>&), int argc, char** argv) {
+  try {
+    const auto [key, value] = measure({argv, argv + argc});
+    fmt::print("{{\"{}\": {}}}\n", key, value);
+    return 0;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 1;
+  }
+}
 
 }  // namespace bench

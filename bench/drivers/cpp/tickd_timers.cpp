@@ -25,4 +25,4 @@ class TickdTimers {
 
 }  // namespace
 
-int main(int argc, char** argv) { bench::run_timer_workload<TickdTimers>({argv, argv + argc}); }
+int main(int argc, char** argv) { return bench::report(bench::run_timer_workload<TickdTimers>, argc, argv); }

@@ -106,14 +106,14 @@ double third_round(Round round) {
 
 /// The arguments are the program, then `cancel THREADS`, `fire` or `lateness SECONDS`.
 template <class Timers>
-void run_timer_workload(const std::vector<std::string>& arguments) {
+Figure run_timer_workload(const std::vector<std::string>& arguments) {
   const std::string& mode = arguments.at(1);
   if (mode == "cancel") {
     const int threads = std::stoi(arguments.at(2));
-    return report("ns", third_round([&] { return nanoseconds_to_schedule_and_cancel<Timers>(threads); }));
+    return {"ns", third_round([&] { return nanoseconds_to_schedule_and_cancel<Timers>(threads); })};
   }
-  if (mode == "fire") return report("rate", third_round(fires_a_second<Timers>));
-  if (mode == "lateness") return report("p99_us", lateness_p99<Timers>(std::stod(arguments.at(2))));
+  if (mode == "fire") return {"rate", third_round(fires_a_second<Timers>)};
+  if (mode == "lateness") return {"p99_us", lateness_p99<Timers>(std::stod(arguments.at(2)))};
   throw std::invalid_argument("unknown mode " + mode);
 }
 

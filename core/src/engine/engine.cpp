@@ -45,7 +45,7 @@ class Engine::Impl {
         workspace_(parts, std::move(options)),
         survey_(workspace_),
         batch_(workspace_),
-        pruner_(parts.store, workspace_.options.retention) {}
+        pruner_(parts.store, parts.observer, workspace_.options.retention) {}
 
   void step() {
     // Timers come before the reading of the time, so that none finds its slot still ahead.
@@ -125,7 +125,7 @@ class Engine::Impl {
       ready_ = true;
       workspace_.observer.ready(survey_.rows_seen());
     }
-    if (ready_) prune();
+    if (ready_) pruner_.step(workspace_.time.now(), workspace_.time.steady());
   }
 
   /// Stores ended jobs, and rows that were seen but are not stored yet: their slots count from when they were
@@ -224,17 +224,6 @@ class Engine::Impl {
     errands_.clear();
   }
 
-  /// A sweep that fails is no reason to hold up the schedule; if the disk is at fault, the next commit says
-  /// so.
-  void prune() {
-    try {
-      pruner_.step(workspace_.time.now(), workspace_.time.steady());
-      sweep_failing_ = false;
-    } catch (const StoreError& error) {
-      if (!std::exchange(sweep_failing_, true)) workspace_.observer.notice(Level::debug, error.what());
-    }
-  }
-
   void put_back() {
     batch_.abandon();
     workspace_.finder.forget_all();
@@ -264,7 +253,6 @@ class Engine::Impl {
   bool must_recover_ = true;
   bool ready_ = false;
   bool failing_ = false;
-  bool sweep_failing_ = false;
 };
 
 Engine::Engine(EngineParts parts, EngineOptions options)

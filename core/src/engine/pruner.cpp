@@ -26,11 +26,23 @@ void Pruner::note_finished_runs(std::size_t count) {
   next_slice_ = std::min(next_slice_, owed_ >= kSlice ? last_slice_ : last_slice_ + kUsualPause);
 }
 
+std::optional<Swept> Pruner::try_to_sweep(Instant now) {
+  try {
+    const Swept swept = store_.sweep(retention_, now, std::max(kSlice, std::exchange(owed_, 0)));
+    failing_ = false;
+    return swept;
+  } catch (const StoreError& error) {
+    if (!std::exchange(failing_, true))
+      observer_.notice(Level::warning, std::string("cannot prune the history: ") + error.what());
+    return std::nullopt;
+  }
+}
+
 void Pruner::step(Instant now, SteadyTime steady) {
   if (steady < next_slice_) return;
   last_slice_ = steady;
   next_slice_ = steady + kUsualPause;
-  const Swept swept = store_.sweep(retention_, now, std::max(kSlice, std::exchange(owed_, 0)));
+  const Swept swept = try_to_sweep(now).value_or(Swept{});
   if (swept.deleted > kSlice / 2) next_slice_ = steady + kPauseWhileBehind;
   if (swept.pass_ended && !std::exchange(added_in_this_pass_, false)) {
     // Only age can now make a run expire.

@@ -34,45 +34,34 @@ std::optional<SteadyTime> Survey::requested_for() const {
 void Survey::begin() {
   for (const TaskKey key : workspace_.store.tasks_adrift())
     workspace_.agenda.add_urgent({.ref = {.key = key}});
-  stretches_ = {{.first = std::numeric_limits<TaskId>::min(), .last = std::numeric_limits<TaskId>::max()}};
-  if (is_first_) take_head_start();
+  if (is_first_) {
+    const HeadStart head = workspace_.store.head_start(workspace_.time.now() + kSoon, kSlice);
+    for (const auto& [id, at] : head.due) workspace_.timers.set(id, at, true);
+    for (const TaskId id : head.edited) workspace_.agenda.add_edit(id, count_change());
+  }
+  next_id_ = std::numeric_limits<TaskId>::min();
   is_first_ = at_top_ = false;
-}
-
-void Survey::take_head_start() {
-  const HeadStart head = workspace_.store.head_start(workspace_.time.now() + kSoon, kSlice);
-  for (const auto& [id, at] : head.due) workspace_.timers.set(id, at, true);
-  const TaskId end = stretches_.front().last;
-  if (!head.highest_id || *head.highest_id == end) return;
-  stretches_.front().last = *head.highest_id;
-  stretches_.push_back({.first = *head.highest_id + 1, .last = end});
 }
 
 void Survey::step() {
   const SteadyTime now = workspace_.time.steady();
   if (!in_progress() && requested_ && now >= rested_at_) restart();
   if (at_top_) begin();
-  if (stretches_.empty()) return;
-  Stretch& stretch = stretches_.back();
-  const std::optional<TaskId> next =
-      workspace_.store.scan(stretch.first, kSlice, [&](const Scanned& scanned) {
-        if (scanned.id <= stretch.last) inspect(scanned);
-      });
-  if (next && *next <= stretch.last) {
-    stretch.first = *next;
-  } else {
-    stretches_.pop_back();
-  }
+  if (!next_id_) return;
+  next_id_ = workspace_.store.scan(*next_id_, kSlice, [this](const Scanned& scanned) { inspect(scanned); });
   rested_at_ = now + (kRestPerRow * rows_seen_);
+}
+
+Errand::Cause Survey::count_change() {
+  return changes_seen_++ < kFewChanges ? Errand::Cause::other : Errand::Cause::quiet;
 }
 
 void Survey::inspect(const Scanned& scanned) {
   Agenda& agenda = workspace_.agenda;
-  const Errand::Cause cause = changes_seen_ < kFewChanges ? Errand::Cause::other : Errand::Cause::quiet;
+
   if (scanned.row == nullptr) {
     if (scanned.progress->footing.standing == Standing::deleted && !scanned.has_open_runs) return;
-    ++changes_seen_;
-    agenda.add_edit(scanned.id, cause);
+    agenda.add_edit(scanned.id, count_change());
     return;
   }
 
@@ -90,12 +79,12 @@ void Survey::inspect(const Scanned& scanned) {
   }
   const bool can_wait =
       is_new && task.error.empty() && outlook.next_slot.value_or(Instant::max()) > situation.now + kSoon;
+  const Errand::Cause cause = count_change();
   if (can_wait && cause == Errand::Cause::quiet) {
     agenda.add_backlog(task.id, situation.now);
   } else {
     agenda.add_edit(task.id, cause);
   }
-  ++changes_seen_;
 }
 
 }  // namespace tickd

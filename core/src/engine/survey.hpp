@@ -7,8 +7,8 @@ namespace tickd {
 /// Reads every row, a slice in each step so that timers keep firing: at the start, and whenever it is not
 /// known which rows changed. A row that matches its progress only gets a timer; any other goes on the agenda.
 ///
-/// The first survey has no timers to rely on, so it sets those that are nearly due from the progress alone,
-/// and reads the rows that are new before the rest.
+/// The first survey has no timers to rely on, so it begins with the tasks that are nearly due, and the rows
+/// that were edited while no daemon ran.
 class Survey {
  public:
   explicit Survey(Workspace& workspace) : workspace_(workspace) {}
@@ -21,23 +21,17 @@ class Survey {
 
   void step();
 
-  [[nodiscard]] bool in_progress() const { return at_top_ || !stretches_.empty(); }
+  [[nodiscard]] bool in_progress() const { return at_top_ || next_id_.has_value(); }
   [[nodiscard]] std::optional<SteadyTime> requested_for() const;
   [[nodiscard]] std::size_t rows_seen() const { return rows_seen_; }
 
  private:
-  /// Ids that are yet to be read, both ends included.
-  struct Stretch {
-    TaskId first = 0;
-    TaskId last = 0;
-  };
-
   void begin();
-  void take_head_start();
+  Errand::Cause count_change();
   void inspect(const Scanned& scanned);
 
   Workspace& workspace_;
-  std::vector<Stretch> stretches_;  // The last is read first.
+  std::optional<TaskId> next_id_;
   bool is_first_ = true;
   bool at_top_ = true;
   bool requested_ = false;

@@ -86,6 +86,13 @@ bool EditWatch::try_to_restore_triggers() {
   }
 }
 
+std::vector<TaskId> EditWatch::edited_after(std::int64_t position, std::size_t limit) {
+  if (upheaval_) return {};  // There may be no log.
+  return Query(connection_, "SELECT task_id FROM tickd_changes WHERE seq > ? ORDER BY seq LIMIT ?")
+      .with(position, limit)
+      .all<TaskId>();
+}
+
 void EditWatch::skip_to_end_of_log() {
   last_entry_ = {};
   Query last(connection_, "SELECT seq, task_id FROM tickd_changes ORDER BY seq DESC LIMIT 1");

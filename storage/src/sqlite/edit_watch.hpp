@@ -15,6 +15,12 @@ class EditWatch {
   /// TasksUnavailable.
   void look(Instant now, Edits& edits);
 
+  /// How far the log has been read.
+  [[nodiscard]] std::int64_t position() const { return last_entry_.seq; }
+
+  /// Some of the rows that were written to after `position`.
+  std::vector<TaskId> edited_after(std::int64_t position, std::size_t limit);
+
  private:
   struct LogEntry {
     std::int64_t seq = 0;

@@ -72,17 +72,16 @@ std::optional<ProgressTable::Record> ProgressTable::read(Query& query) {
   return record;
 }
 
-HeadStart ProgressTable::head_start(Instant due_by, std::size_t limit) {
-  HeadStart head{.highest_id =
-                     Query(connection_, "SELECT max(task_id) FROM progress").with().first<TaskId>()};
-  Query due(
+std::vector<std::pair<TaskId, Instant>> ProgressTable::due_by(Instant time, std::size_t limit) {
+  std::vector<std::pair<TaskId, Instant>> due;
+  Query query(
       connection_,
       "SELECT task_id, wake_at FROM progress NOT INDEXED WHERE wake_at <= ? AND task_id NOT NULL LIMIT ?");
-  for (due.with(due_by, limit); due.next();) {
-    auto& [id, at] = head.due.emplace_back();
-    due.into(id, at);
+  for (query.with(time, limit); query.next();) {
+    auto& [id, at] = due.emplace_back();
+    query.into(id, at);
   }
-  return head;
+  return due;
 }
 
 bool ProgressTable::write(Progress& progress, bool with_footing) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sqlite/connection.hpp"
-#include "tickd/engine/store.hpp"
+#include "tickd/engine/progress.hpp"
 
 namespace tickd::sqlite {
 
@@ -23,7 +23,7 @@ class ProgressTable {
   std::optional<Record> first_from(TaskId id) { return read(from_id_.with(id)); }
   std::optional<Record> next() { return read(from_id_); }
 
-  HeadStart head_start(Instant due_by, std::size_t limit);
+  std::vector<std::pair<TaskId, Instant>> due_by(Instant time, std::size_t limit);
 
   /// False if its version has moved, or its id or name is taken. Otherwise sets the new version and key.
   bool write(Progress& progress, bool with_footing);

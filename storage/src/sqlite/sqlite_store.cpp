@@ -27,6 +27,7 @@ class TwoFileStore final : public SqliteStore {
     // What has been found stays pending until it is returned, so that a throw loses none of it.
     if (manages_ && !state_->is_in_place()) restore_state_file();
     tasks_.refresh(now, pending_);
+    edits_seen_ = tasks_.watch().position();
     if (pending_.extent == Edits::Extent::unknown) pair_files(now, false);
     return std::exchange(pending_, {});
   }
@@ -65,7 +66,9 @@ class TwoFileStore final : public SqliteStore {
   }
 
   HeadStart head_start(Instant due_by, std::size_t limit) override {
-    return state_->progress().head_start(due_by, limit);
+    HeadStart head{.due = state_->progress().due_by(due_by, limit)};
+    if (const auto seen = state_->edits_seen()) head.edited = tasks_.watch().edited_after(*seen, limit);
+    return head;
   }
 
   std::optional<Progress> progress_by_key(TaskKey key) override {
@@ -92,7 +95,7 @@ class TwoFileStore final : public SqliteStore {
   }
 
   std::vector<bool> commit(std::span<Decision* const> decisions) override {
-    return state_->commit(decisions);
+    return state_->commit(decisions, edits_seen_);
   }
 
   Swept sweep(const Retention& retention, Instant now, std::int64_t limit) override {
@@ -141,11 +144,12 @@ class TwoFileStore final : public SqliteStore {
   std::unique_ptr<StateFile> state_;
   Provenance provenance_;
   Edits pending_;
+  std::int64_t edits_seen_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<SqliteStore> SqliteStore::open(const DatabaseFiles& files, SqliteOptions options) {
+std::unique_ptr<SqliteStore> SqliteStore::open(const DatabaseFiles& files, const SqliteOptions& options) {
   return std::make_unique<TwoFileStore>(files, options);
 }
 

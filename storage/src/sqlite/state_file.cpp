@@ -61,7 +61,7 @@ std::optional<Progress> StateFile::with_open_runs(std::optional<ProgressTable::R
   return std::move(record->progress);
 }
 
-std::vector<bool> StateFile::commit(std::span<Decision* const> decisions) {
+std::vector<bool> StateFile::commit(std::span<Decision* const> decisions, std::int64_t edits_seen) {
   sync_commits(true);
   WriteTransaction transaction(connection_);
   runs_.begin_writing();
@@ -70,6 +70,7 @@ std::vector<bool> StateFile::commit(std::span<Decision* const> decisions) {
   won.reserve(decisions.size());
   for (Decision* decision : decisions) won.push_back(!mutex_is_taken(*decision) && write(*decision, last_id));
   runs_.finish_writing();
+  note_edits_seen_.with(edits_seen).run();
   transaction.commit();
   return won;
 }
@@ -145,6 +146,10 @@ void StateFile::pair(const Provenance& provenance, Instant now) {
       .with(Standing::deleted, now)
       .run();
   transaction.commit();
+}
+
+std::optional<std::int64_t> StateFile::edits_seen() {
+  return Query(connection_, "SELECT edits_seen FROM tickd_state_meta").with().first<std::int64_t>();
 }
 
 std::optional<std::string> StateFile::default_zone() {

@@ -23,7 +23,9 @@ class StateFile {
   void release() noexcept { connection_.roll_back(); }
 
   std::optional<Progress> with_open_runs(std::optional<ProgressTable::Record> record);
-  std::vector<bool> commit(std::span<Decision* const> decisions);
+  /// `edits_seen` is the position in the task file's change log.
+  std::vector<bool> commit(std::span<Decision* const> decisions, std::int64_t edits_seen);
+  std::optional<std::int64_t> edits_seen();
   Swept sweep(const Retention& retention, Instant now, std::int64_t limit);
 
   /// Nothing for a file that has yet to be paired.
@@ -54,6 +56,8 @@ class StateFile {
   std::uint64_t inode_ = 0;
   std::uint64_t wal_inode_ = 0;
   Query begin_{connection_, "BEGIN"};
+  Query note_edits_seen_{connection_,
+                         "UPDATE tickd_state_meta SET edits_seen = ?1 WHERE edits_seen IS NOT ?1"};
   ProgressTable progress_{connection_};
   RunTable runs_{connection_};
   Sweeper sweeper_{connection_};

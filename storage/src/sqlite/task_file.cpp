@@ -27,8 +27,8 @@ std::string without_wal(std::string_view path) {
 
 }  // namespace
 
-TaskFile::TaskFile(DatabaseFiles files, const SqliteOptions& options)
-    : files_(std::move(files)), options_(options) {
+TaskFile::TaskFile(DatabaseFiles files, SqliteOptions options)
+    : files_(std::move(files)), options_(std::move(options)) {
   open(true);
 }
 

@@ -11,7 +11,7 @@ namespace tickd::sqlite {
 /// opens another only when the file has been replaced.
 class TaskFile {
  public:
-  TaskFile(DatabaseFiles files, const SqliteOptions& options);
+  TaskFile(DatabaseFiles files, SqliteOptions options);
 
   /// Whether opening it made the `tasks` table.
   [[nodiscard]] bool is_new() const { return is_new_; }
@@ -24,6 +24,7 @@ class TaskFile {
 
   /// These need a snapshot.
   TaskTable& table() { return open_->table; }
+  EditWatch& watch() { return open_->watch; }
   std::uint64_t database_id();
 
  private:

@@ -80,10 +80,10 @@ struct Scanned {
   bool has_open_runs = false;
 };
 
-/// What the progress alone says of where to begin, before any row has been read.
+/// Hints on where to begin, before any row has been read.
 struct HeadStart {
   std::vector<std::pair<TaskId, Instant>> due;  ///< Tasks with their `wake_at`.
-  std::optional<TaskId> highest_id;             ///< Rows above it are new.
+  std::vector<TaskId> edited;                   ///< Rows written to since the last daemon looked.
 };
 
 /// The tasks, their progress and their runs. It holds no policy. One thread uses it at a time, and any method
@@ -105,7 +105,7 @@ class Store {
   virtual std::optional<TaskId> scan(TaskId from, std::size_t limit,
                                      const std::function<void(const Scanned&)>& visit) = 0;
 
-  /// Gives up to `limit` of the tasks that are due by `due_by`.
+  /// Gives up to `limit` each of the tasks that are due by `due_by`, and of the rows edited.
   virtual HeadStart head_start(Instant due_by, std::size_t limit) = 0;
 
   virtual std::optional<Progress> progress_by_key(TaskKey key) = 0;

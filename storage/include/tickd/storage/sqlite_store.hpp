@@ -26,7 +26,7 @@ struct SqliteOptions {
 class SqliteStore : public Store {
  public:
   /// Throws StoreError or Error, and then has damaged nothing.
-  static std::unique_ptr<SqliteStore> open(const DatabaseFiles& files, SqliteOptions options);
+  static std::unique_ptr<SqliteStore> open(const DatabaseFiles& files, const SqliteOptions& options);
 
   /// Reads every page of both files. Throws StoreDamaged.
   virtual void check_integrity() = 0;
