@@ -53,7 +53,8 @@ struct JobProcess {
   Job job;
   JobListener* listener = nullptr;
   std::string key;
-  std::atomic<pid_t> pid = 0;  // The one member that a spawning thread writes.
+  std::atomic<pid_t> pid = 0;          // The one member that a spawning thread writes.
+  std::atomic<bool> unwanted = false;  // Tells a spawning thread not to bother.
   bool spawning = true;
   bool adopted = false;
   ProcessId id;  // Read when first needed: most jobs are over before that.
@@ -113,6 +114,7 @@ class ProcessRunner final : public Runner {
   void stop(RunId run) override {
     const auto found = processes_.find(run);
     if (found == processes_.end() || found->second.stopping) return;
+    found->second.unwanted = true;
     found->second.stopping = {.asked_at = std::chrono::steady_clock::now()};
     patrol_in(0ms);
   }
@@ -134,6 +136,7 @@ class ProcessRunner final : public Runner {
   Spawned spawn_for(JobProcess& process) const {
     try {
       const LaunchPlan plan = plan_launch(process.job, options_.heritage);
+      if (process.unwanted) return {.error = "it was stopped first"};
       Descriptor pipe = spawn({.plan = plan,
                                .heritage = options_.heritage,
                                .input = process.job.task->context.input,

@@ -6,6 +6,7 @@
 #include <future>
 #include <stdexcept>
 #include <string>
+#include <thread>
 
 #include <SQLiteCpp/SQLiteCpp.h>
 #include <spawn.h>
@@ -31,18 +32,19 @@ void run_shell() {
   }
 }
 
-/// Two threads, because posix_spawn blocks its caller until the exec.
+/// A thread for each core, because posix_spawn blocks its caller until the exec.
 double shells_a_second(double seconds) {
   const auto start = Clock::now();
   const auto loop = [&] {
-    int shells = 0;
-    for (; seconds_since(start) < seconds; ++shells) run_shell();
-    return shells;
+    int count = 0;
+    for (; seconds_since(start) < seconds; ++count) run_shell();
+    return count;
   };
-  auto other_thread = std::async(std::launch::async, loop);
-  const int here = loop();
-  const int there = other_thread.get();
-  return (here + there) / seconds_since(start);
+  std::vector<std::future<int>> threads(std::thread::hardware_concurrency());
+  for (auto& thread : threads) thread = std::async(std::launch::async, loop);
+  int shells = 0;
+  for (auto& thread : threads) shells += thread.get();
+  return shells / seconds_since(start);
 }
 
 /// A timerfd, because a sleep would add the thread's timer slack.

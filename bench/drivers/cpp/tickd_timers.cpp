@@ -17,7 +17,8 @@ class TickdTimers {
   }
 
   static void cancel(Handle& handle) { handle.cancel(); }
-  static void finish_cancelling() {}
+  /// A cancelled timer stays queued until it is due or the queue grows. This frees them all.
+  void finish_cancelling() { scheduler_.shutdown(std::chrono::seconds{1}); }
 
  private:
   tickd::Scheduler scheduler_{{.max_threads = 1}};

@@ -6,7 +6,7 @@ from harness import peers, tasks
 from harness.daemon import READY, Database, fires_in, p99
 from harness.floors import floor
 from harness.logs import PipeLog
-from harness.model import Figures, Limit, Metric, Ratio, Window, Workload, tickd
+from harness.model import Figures, Limit, MeasurementError, Metric, Ratio, Window, Workload, tickd
 
 WARM_UP_SECONDS = 1.5
 
@@ -16,8 +16,11 @@ def lateness(window: Window) -> Figures:
     with Database.create(window, tasks.spread_over_a_second(1000)).serve(log) as server:
         ready_at = log.wait_for(READY, server.check_alive)
         time.sleep(WARM_UP_SECONDS + window.seconds)
+    fires = list(fires_in(log, "phase", ready_at + WARM_UP_SECONDS))
+    if len(fires) < 0.99 * 1000 * window.seconds:
+        raise MeasurementError(f"only {len(fires)} slots fired, so their lateness would flatter")
     return {
-        "p99_us": p99(fire.lateness_ms for fire in fires_in(log, "phase", ready_at + WARM_UP_SECONDS)) * 1000,
+        "p99_us": p99(fire.lateness_ms for fire in fires) * 1000,
         "early": sum(fire.lateness_ms < 0 for fire in fires_in(log, "phase")),
     }
 

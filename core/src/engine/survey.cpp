@@ -14,6 +14,9 @@ constexpr std::size_t kSlice = 2048;
 constexpr std::size_t kFewChanges = 100;
 constexpr Duration kSoon = 10s;
 
+/// A row has no timer until it is stored, so "soon" grows with the rows ahead of it, at a slow disk's pace.
+constexpr std::chrono::microseconds kTimeToStore{50};
+
 /// Requested surveys take about 2% of a core at most.
 constexpr Nanos kRestPerRow = 50us;
 
@@ -77,8 +80,10 @@ void Survey::inspect(const Scanned& scanned) {
     }
     return;
   }
+  const Duration soon =
+      kSoon + std::chrono::ceil<Duration>(kTimeToStore * static_cast<std::int64_t>(changes_seen_));
   const bool can_wait =
-      is_new && task.error.empty() && outlook.next_slot.value_or(Instant::max()) > situation.now + kSoon;
+      is_new && task.error.empty() && outlook.next_slot.value_or(Instant::max()) > situation.now + soon;
   const Errand::Cause cause = count_change();
   if (can_wait && cause == Errand::Cause::quiet) {
     agenda.add_backlog(task.id, situation.now);

@@ -55,6 +55,7 @@ class Depot {
  private:
   void* carve() {
     if (carved_ == kHugePage) {
+      free_.reserve((chunks_ + 1) * (kHugePage / kBlockSize));  // So that giving back cannot throw.
       chunk_ = static_cast<std::byte*>(::operator new(kHugePage, std::align_val_t{kHugePage}));
       if (++chunks_ > kChunksOnSmallPages) madvise(chunk_, kHugePage, MADV_HUGEPAGE);
       carved_ = 0;
