@@ -15,7 +15,7 @@ namespace fs = std::filesystem;
 using Text = std::string_view;
 
 constexpr const char* kSystemConfig = "/etc/tickd/tickd.json";
-constexpr std::array<Text, 4> kLevels{"debug", "info", "warning", "error"};
+
 constexpr std::array<Text, 2> kFormats{"text", "json"};
 
 std::size_t count(Text text, std::int64_t min, std::int64_t max) {
@@ -24,7 +24,7 @@ std::size_t count(Text text, std::int64_t min, std::int64_t max) {
 
 Level level(Text text) {
   return equal_ignoring_case(trim(text), "warn") ? Level::warning
-                                                 : static_cast<Level>(parse_keyword(text, kLevels));
+                                                 : static_cast<Level>(parse_keyword(text, kLevelNames));
 }
 
 /// Bytes, or a whole number of KiB, MiB or GiB, however the unit is spelt.

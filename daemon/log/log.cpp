@@ -7,7 +7,6 @@ namespace tickd {
 namespace {
 
 constexpr std::array<std::string_view, 4> kTextLevels{" DEBUG ", " INFO  ", " WARN  ", " ERROR "};
-constexpr std::array<std::string_view, 4> kJsonLevels{"debug", "info", "warning", "error"};
 
 void format_text(const LogEvent& event, Instant now, std::string& out) {
   append_time(out, now);
@@ -27,7 +26,7 @@ void format_text(const LogEvent& event, Instant now, std::string& out) {
 void format_json(const LogEvent& event, Instant now, std::string& out) {
   JsonObject object(out);
   object.add("time", now);
-  object.add("level", kJsonLevels[static_cast<std::size_t>(event.level)]);
+  object.add("level", kLevelNames[static_cast<std::size_t>(event.level)]);
   object.add("event", event.kind);
   if (event.subject) {
     object.add("timer", TimerKey(event.subject->id).to_string());

@@ -184,12 +184,7 @@ void Batch::act_on_runs(Item& item, Subject subject) {
     if (is_start(run)) {
       workspace_.observer.run_changed(subject, run);
       workspace_.jobs.start({.id = subject.id, .key = decision.progress.key},
-                            {.run = run.id,
-                             .attempt = run.attempt,
-                             .scheduled_at = run.scheduled_at,
-                             .database_id = workspace_.provenance.database_id,
-                             .task = item.task},
-                            demand_of(*item.task));
+                            workspace_.job_for(run, item.task), demand_of(*item.task));
     } else if (run.unsaved && run.status != Status::running) {
       workspace_.observer.run_changed(subject, run);
     }

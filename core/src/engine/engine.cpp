@@ -181,12 +181,7 @@ class Engine::Impl {
                             : std::make_shared<Task>(parse_task(*row, workspace_.options.default_zone));
       for (const Run& run : progress->open) {
         if (!run.holding || run.holding->owner != node || workspace_.jobs.has(run.id)) continue;
-        const Job job{.run = run.id,
-                      .attempt = run.attempt,
-                      .scheduled_at = run.scheduled_at,
-                      .database_id = workspace_.provenance.database_id,
-                      .task = task};
-        workspace_.jobs.adopt(ref, job, run, workspace_.time.now());
+        workspace_.jobs.adopt(ref, workspace_.job_for(run, task), run, workspace_.time.now());
         workspace_.agenda.add_urgent({.ref = ref});
       }
     }

@@ -38,6 +38,14 @@ struct Workspace {
             .state_lost_at = provenance.state_lost_for(id)};
   }
 
+  [[nodiscard]] Job job_for(const Run& run, std::shared_ptr<const Task> task) const {
+    return {.run = run.id,
+            .attempt = run.attempt,
+            .scheduled_at = run.scheduled_at,
+            .database_id = provenance.database_id,
+            .task = std::move(task)};
+  }
+
   /// Keeps a place free for recurring jobs once one has been seen.
   void note_kind_of(const Task& task) {
     has_recurring_jobs |= task.enabled && task.schedule.is_recurring() && !task.is_heartbeat();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <map>
 #include <optional>
@@ -12,6 +13,9 @@
 namespace tickd {
 
 enum class LogFormat : std::uint8_t { text, json };
+
+/// As the `log_level` setting and the JSON log spell them, in the order of Level.
+inline constexpr std::array<std::string_view, 4> kLevelNames{"debug", "info", "warning", "error"};
 
 struct LogSettings {
   Level level{};
