@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "json_writer.hpp"
-#include "process/proc.hpp"
+#include "tickd/json_writer.hpp"
+#include "tickd/storage/serving.hpp"
 
 namespace tickd {
 namespace {
@@ -70,7 +70,7 @@ void add_column(JsonObject& object, Column column, const ListedTask& listed) {
 
 }  // namespace
 
-void list_tasks(Store& store, Zone default_zone, Instant now,
+void list_tasks(Store& store, const Host& host, Instant now,
                 const std::function<void(const ListedTask&)>& visit) {
   store.refresh(now);
   const Provenance provenance = store.provenance();
@@ -79,7 +79,7 @@ void list_tasks(Store& store, Zone default_zone, Instant now,
   store.scan(std::numeric_limits<TaskId>::min(), std::numeric_limits<std::size_t>::max(),
              [&](const Scanned& scanned) {
                if (scanned.row == nullptr) return;
-               const Task task = parse_task(*scanned.row, default_zone);
+               const Task task = read_task(*scanned.row, host, store);
                situation.state_lost_at = provenance.state_lost_for(task.id);
                const Decision outlook = preview(&task, progress_of(task, scanned, store), situation);
                visit({.row = *scanned.row,

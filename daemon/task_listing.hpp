@@ -15,7 +15,7 @@ struct ListedTask {
 };
 
 /// Visits every row in order of id. It needs no daemon: the rules that one would apply are applied here.
-void list_tasks(Store& store, Zone default_zone, Instant now,
+void list_tasks(Store& store, const Host& host, Instant now,
                 const std::function<void(const ListedTask&)>& visit);
 
 /// Appends the columns, `state`, `next_at` and `error` as one JSON object.

@@ -26,6 +26,6 @@ add_test_folder(engine tickd::storage)
 
 find_library(FAKETIME_LIBRARY libfaketimeMT.so.1 PATH_SUFFIXES faketime REQUIRED)
 add_test_folder(daemon nlohmann_json::nlohmann_json)
-add_dependencies(daemon_tests tickd)
+add_dependencies(daemon_tests tickd example_timers example_reminders)
 target_compile_definitions(daemon_tests PRIVATE TICKD_FOLDER="$<TARGET_FILE_DIR:tickd>" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
                                                 FAKETIME_LIBRARY="${FAKETIME_LIBRARY}")

@@ -49,6 +49,8 @@ constexpr auto kSettings = std::to_array<SettingInfo>({
      [](Settings& s, Text v) { s.timezone = Zone::named(v); }},
     {"max_running", "N", "256", "Jobs that may run at once",
      [](Settings& s, Text v) { s.max_running = count(v, 1, 100'000); }},
+    {"on_failure", "TASK", "", "The task to run when one with no on_failure of its own fails",
+     [](Settings& s, Text v) { s.on_failure = trim(v); }},
     {"shutdown_timeout", "DURATION", "60s", "How long a stop waits for running jobs",
      [](Settings& s, Text v) { s.shutdown_timeout = parse_duration(v); }},
     {"poll_interval", "DURATION", "500ms", "How often to look for edits that raised no file event",

@@ -66,6 +66,21 @@ std::optional<std::string_view> closest_match(std::string_view word,
   return best;
 }
 
+std::string did_you_mean(std::string_view word, std::span<const std::string_view> candidates) {
+  const std::optional<std::string_view> match = closest_match(word, candidates);
+  return match ? fmt::format("; did you mean {}?", quote(*match)) : "";
+}
+
+std::vector<std::string_view> split_list(std::string_view text, char separator) {
+  std::vector<std::string_view> pieces;
+  while (!text.empty()) {
+    const std::string_view piece = text.substr(0, text.find(separator));
+    if (!trim(piece).empty()) pieces.push_back(trim(piece));
+    text.remove_prefix(std::min(text.size(), piece.size() + 1));
+  }
+  return pieces;
+}
+
 bool parse_boolean(std::string_view text) {
   static constexpr std::array<std::string_view, 10> kTrueThenFalse{"1", "0",   "true", "false", "t",
                                                                    "f", "yes", "no",   "on",    "off"};

@@ -6,8 +6,8 @@
 #include <fmt/core.h>
 
 #include "cli/command.hpp"
-#include "escape.hpp"
 #include "tickd/descriptor.hpp"
+#include "tickd/escape.hpp"
 #include "tickd/text.hpp"
 
 namespace tickd {

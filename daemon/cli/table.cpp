@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "escape.hpp"
+#include "tickd/escape.hpp"
 
 namespace tickd {
 

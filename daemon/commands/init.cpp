@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "cli/command.hpp"
-#include "json_writer.hpp"
+#include "tickd/json_writer.hpp"
 #include "tickd/storage/sqlite_store.hpp"
 
 namespace tickd {

@@ -1,7 +1,9 @@
 #include "log/log.hpp"
 
-#include "json_writer.hpp"
+#include <fmt/core.h>
+
 #include "tickd/engine/registry.hpp"
+#include "tickd/json_writer.hpp"
 
 namespace tickd {
 namespace {
@@ -11,16 +13,7 @@ constexpr std::array<std::string_view, 4> kTextLevels{" DEBUG ", " INFO  ", " WA
 void format_text(const LogEvent& event, Instant now, std::string& out) {
   append_time(out, now);
   out += kTextLevels[static_cast<std::size_t>(event.level)];
-  if (event.subject) {
-    out += TimerKey(event.subject->id).to_string();
-    if (!event.subject->name.empty()) {
-      out += " (";
-      append_printable(out, event.subject->name);
-      out += ')';
-    }
-    out += event.output_of != 0 ? " | " : ": ";
-  }
-  append_printable(out, event.message);
+  append_text(out, event);
 }
 
 void format_json(const LogEvent& event, Instant now, std::string& out) {
@@ -41,6 +34,7 @@ void format_json(const LogEvent& event, Instant now, std::string& out) {
     object.add("status", to_string(run->status));
     object.add("exit_code", run->exit_code);
     object.add("slots", run->slots);
+    object.add("origin", to_string(run->origin));
   }
   append_json_string(object.key("message"), event.message);
 }

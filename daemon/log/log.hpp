@@ -4,17 +4,9 @@
 
 #include "log/log_writer.hpp"
 #include "tickd/config/settings.hpp"
+#include "tickd/engine/narrator.hpp"
 
 namespace tickd {
-
-struct LogEvent {
-  Level level = Level::info;
-  std::string_view kind;  ///< For programs: JSON's `event`.
-  std::optional<Subject> subject;
-  std::string_view message;
-  const Run* run = nullptr;
-  RunId output_of = 0;  ///< Set if the message is a line that this run's job printed.
-};
 
 /// One line for each event, as text or JSON. It belongs to the event loop's thread.
 class Log {

@@ -147,6 +147,16 @@ LaunchPlan plan_launch(const Job& job, const Heritage& heritage) {
   return plan;
 }
 
+std::optional<std::string> job_variable(const Job& job, const Heritage& heritage, std::string_view name) {
+  const Overrides own = own_variables(job, std::nullopt);
+  if (const auto found = own.find(name); found != own.end()) return found->second;
+  for (const std::string_view variable : heritage.environment) {
+    if (variable.starts_with(name) && variable.substr(name.size()).starts_with('='))
+      return std::string(variable.substr(name.size() + 1));
+  }
+  return std::nullopt;
+}
+
 std::string run_key(const Job& job) {
   return fmt::format("{:016x}-{}-{}", job.database_id, job.run, job.scheduled_at.time_since_epoch().count());
 }

@@ -42,6 +42,9 @@ struct LaunchPlan {
 /// Throws Error if the job cannot be started. May block on an account look-up.
 LaunchPlan plan_launch(const Job& job, const Heritage& heritage);
 
+/// A variable as the job's process would have it, leaving `run_as` aside.
+std::optional<std::string> job_variable(const Job& job, const Heritage& heritage, std::string_view name);
+
 /// Differs for every run of every database.
 std::string run_key(const Job& job);
 

@@ -4,8 +4,8 @@
 
 namespace tickd {
 
-OutputPipe::OutputPipe(boost::asio::io_context& io, Descriptor pipe, OutputLogger logger, std::size_t limit)
-    : pipe_(io), logger_(std::move(logger)), capture_(limit) {
+OutputPipe::OutputPipe(boost::asio::io_context& io, Descriptor pipe, JobOutput output)
+    : pipe_(io), output_(std::move(output)) {
   fcntl(pipe.get(), F_SETFL, O_NONBLOCK);
   pipe_.assign(pipe.get());
   std::ignore = pipe.release();
@@ -26,27 +26,25 @@ std::size_t OutputPipe::read_some() {
   const ssize_t size = read(pipe_.native_handle(), buffer.data(), buffer.size());
   if (size > 0) {
     const std::string_view bytes(buffer.data(), static_cast<std::size_t>(size));
-    capture_.append(bytes);
-    logger_.append(bytes);
+    output_.append(bytes);
     return bytes.size();
   }
   if (size == 0 || (errno != EAGAIN && errno != EINTR)) {
     ended_ = true;
-    logger_.finish();
+    output_.end_line();
     pipe_.close();
   }
   return 0;
 }
 
-std::string OutputPipe::take_output() {
+Output OutputPipe::take_output() {
   // No more than the pipe holds: a child that lives on may never stop writing.
   for (std::int64_t left = ended_ ? 0 : fcntl(pipe_.native_handle(), F_GETPIPE_SZ); left > 0;) {
     const std::size_t size = read_some();
     if (size == 0) break;
     left -= static_cast<std::int64_t>(size);
   }
-  logger_.finish();
-  return capture_.take();
+  return output_.take();
 }
 
 }  // namespace tickd

@@ -3,7 +3,7 @@
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/basic_stream_descriptor.hpp>
 
-#include "process/job_output.hpp"
+#include "log/job_output.hpp"
 #include "tickd/descriptor.hpp"
 
 namespace tickd {
@@ -12,12 +12,13 @@ namespace tickd {
 /// child which the job left on purpose is still logged, and does not die of SIGPIPE.
 class OutputPipe : public std::enable_shared_from_this<OutputPipe> {
  public:
-  OutputPipe(boost::asio::io_context& io, Descriptor pipe, OutputLogger logger, std::size_t limit);
+  OutputPipe(boost::asio::io_context& io, Descriptor pipe, JobOutput output);
 
   void start() { wait(); }
 
   /// For when the job's process has exited: all that it wrote, as it is to be stored.
-  std::string take_output();
+  Output take_output();
+  [[nodiscard]] Output so_far() const { return output_.so_far(); }
 
  private:
   void wait();
@@ -25,8 +26,7 @@ class OutputPipe : public std::enable_shared_from_this<OutputPipe> {
   std::size_t read_some();
 
   boost::asio::posix::basic_stream_descriptor<boost::asio::io_context::executor_type> pipe_;
-  OutputLogger logger_;
-  OutputCapture capture_;
+  JobOutput output_;
   bool ended_ = false;
 };
 

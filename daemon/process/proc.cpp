@@ -6,7 +6,7 @@
 
 #include <fmt/core.h>
 
-#include "tickd/stable_hash.hpp"
+#include "tickd/storage/serving.hpp"
 #include "tickd/text.hpp"
 
 namespace tickd {
@@ -17,11 +17,6 @@ std::string read_until(const std::string& path, char end) {
   std::string text;
   std::getline(std::ifstream(path), text, end);
   return text;
-}
-
-const std::string& boot_id() {
-  static const std::string id = read_until("/proc/sys/kernel/random/boot_id", '\n');
-  return id;
 }
 
 }  // namespace
@@ -73,10 +68,6 @@ std::string variable_of(pid_t pid, std::string_view name) {
     if (entry.starts_with(prefix)) return entry.substr(prefix.size());
   }
   return "";
-}
-
-std::uint64_t boot_fingerprint() {
-  return StableHash().add(boot_id()).add(living_process(1).value_or(ProcessInfo{}).id.started).value();
 }
 
 }  // namespace tickd

@@ -38,7 +38,4 @@ std::vector<ProcessInfo> living_processes();
 /// A variable's value when the process last called exec. Empty if it has none, or is not ours to read.
 std::string variable_of(pid_t pid, std::string_view name);
 
-/// Changes with each boot, and with each start of a container.
-std::uint64_t boot_fingerprint();
-
 }  // namespace tickd

@@ -77,8 +77,8 @@ struct Spawned {
 
 class ProcessRunner final : public Runner {
  public:
-  ProcessRunner(asio::io_context& io, Log& log, ProcessOptions options)
-      : io_(io), log_(log), options_(std::move(options)), child_ended_(io, SIGCHLD), patrol_timer_(io) {
+  ProcessRunner(asio::io_context& io, Log& log, const JobOptions& options)
+      : io_(io), log_(log), options_(options), child_ended_(io, SIGCHLD), patrol_timer_(io) {
     await_children();
     log_.notice(Level::debug, cgroups_.available()
                                   ? "each job gets a cgroup"
@@ -106,10 +106,12 @@ class ProcessRunner final : public Runner {
     return true;
   }
 
-  std::string identify(RunId run) override {
+  std::optional<std::string> identify(RunId run) override {
     JobProcess& process = processes_.at(run);
-    return process.spawning ? "" : id_of(process).to_string();
+    return process.spawning ? std::nullopt : std::optional(id_of(process).to_string());
   }
+
+  Output output_so_far(RunId run) override { return processes_.at(run).output->so_far(); }
 
   void stop(RunId run) override {
     const auto found = processes_.find(run);
@@ -156,8 +158,8 @@ class ProcessRunner final : public Runner {
       finish(process);
       return;
     }
-    process.output = std::make_shared<OutputPipe>(io_, std::move(spawned.pipe),
-                                                  OutputLogger(log_, process.job), options_.output_limit);
+    process.output = std::make_shared<OutputPipe>(
+        io_, std::move(spawned.pipe), JobOutput(log_, process.job, *process.listener, options_.output_limit));
     process.output->start();
 
     finish_if_over(process);
@@ -268,7 +270,7 @@ class ProcessRunner final : public Runner {
 
   asio::io_context& io_;
   Log& log_;
-  const ProcessOptions options_;
+  const JobOptions& options_;
   JobCgroups cgroups_;
   asio::signal_set child_ended_;
   asio::steady_timer patrol_timer_;
@@ -280,8 +282,8 @@ class ProcessRunner final : public Runner {
 
 }  // namespace
 
-std::unique_ptr<Runner> make_process_runner(asio::io_context& io, Log& log, ProcessOptions options) {
-  return std::make_unique<ProcessRunner>(io, log, std::move(options));
+std::unique_ptr<Runner> make_process_runner(asio::io_context& io, Log& log, const JobOptions& options) {
+  return std::make_unique<ProcessRunner>(io, log, options);
 }
 
 }  // namespace tickd

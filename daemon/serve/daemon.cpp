@@ -1,17 +1,18 @@
 #include "serve/daemon.hpp"
 
+#include <boost/asio/posix/stream_descriptor.hpp>
 #include <boost/asio/signal_set.hpp>
 #include <boost/asio/steady_timer.hpp>
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 
-#include "log/event_log.hpp"
-#include "process/proc.hpp"
-#include "process/process_runner.hpp"
-#include "serve/poll_timer.hpp"
-#include "tickd/engine/engine.hpp"
-#include "tickd/storage/sqlite_store.hpp"
+#include "http/http_runner.hpp"
+#include "mail/message.hpp"
+#include "serve/daemon_observer.hpp"
+#include "serve/job_router.hpp"
+#include "tickd/storage/serving.hpp"
 
 namespace tickd {
 namespace {
@@ -22,8 +23,8 @@ using namespace std::chrono_literals;
 /// A job that floods its pipe gets this many turns before the schedule has one.
 constexpr int kHandlersInTurn = 64;
 
-/// How long a stopping daemon keeps trying to record its last jobs in a state file that cannot be written.
-constexpr Duration kLongestSettling = 3s;
+/// How long a daemon whose jobs have ended waits for their mail.
+constexpr Duration kWaitForMail = 5s;
 
 SteadyTime steady_now() { return std::chrono::steady_clock::now(); }
 
@@ -37,21 +38,17 @@ Heritage become_daemon() {
   for (const int number : {SIGPIPE, SIGXFSZ}) std::ignore = std::signal(number, SIG_IGN);
   const sigset_t none{};
   pthread_sigmask(SIG_SETMASK, &none, nullptr);
-  prctl(PR_SET_CHILD_SUBREAPER,
-        1UL);  // Jobs' orphans come to us, so none stays a zombie under a careless PID 1.
+  // Jobs' orphans come to us, so none stays a zombie under a careless PID 1.
+  prctl(PR_SET_CHILD_SUBREAPER, 1UL);
   return heritage;
 }
 
-/// The checks come first, so that a refusal creates nothing.
-InstanceLock claim(const DatabaseFiles& files, const AccessRules& rules,
-                   const std::filesystem::path& log_file) {
+void check_log_file(const Settings& settings) {
+  const DatabaseFiles files(settings.database());
   std::error_code ignored;
-  const std::filesystem::path log = weakly_canonical(absolute(log_file, ignored), ignored);
+  const std::filesystem::path log = weakly_canonical(absolute(settings.log.file, ignored), ignored);
   if (log == files.tasks || log == files.state)
     throw Error("log_file: that is the database; name another file");
-  check_access(files, rules);
-  create_folder(files);
-  return InstanceLock(files);
 }
 
 /// The event loop. Everything here belongs to the main thread.
@@ -59,45 +56,42 @@ class Daemon {
  public:
   Daemon(const Settings& settings, Heritage heritage)
       : settings_(settings),
-        files_(settings.database()),
-        access_{.allow_shared_folder = settings.allow_shared_folder, .trusted_group = settings.trusted_group},
-        zone_(settings.timezone ? *settings.timezone : Zone::system()),
-        lock_(claim(files_, access_, settings.log.file)),
-        log_(settings.log),
-        events_(log_, files_.tasks),
-        signals_(io_, SIGTERM, SIGINT, SIGHUP),
-        store_(SqliteStore::open(files_, {.access = access_, .now = current_instant()})),
-        poll_timer_(io_, files_.tasks, settings.poll_interval),
-        runner_(make_process_runner(
-            io_, log_, {.heritage = std::move(heritage), .output_limit = settings.output_limit})),
-        engine_({.clock = Clock::system(), .store = *store_, .runner = *runner_, .observer = events_},
-                {.max_running = settings.max_running,
-                 .default_zone = zone_,
-                 .retention = settings.history,
-                 .boot = boot_fingerprint()}) {}
+        host_{.default_zone = settings.timezone ? *settings.timezone : Zone::system(),
+              .on_failure = settings.on_failure,
+              .can_mail = !find_sendmail().empty()},
+        job_options_{.heritage = std::move(heritage),
+                     .output_limit = settings.output_limit,
+                     .max_running = settings.max_running},
+        database_(
+            settings.database(),
+            {.allow_shared_folder = settings.allow_shared_folder, .trusted_group = settings.trusted_group},
+            settings.poll_interval),
+        log_(settings.log) {}
 
   void run() {
-    store_->set_default_zone(zone_.name());
     log_.notice(Level::info, fmt::format("tickd {} starting, pid {}, time zone {}", TICKD_VERSION, getpid(),
-                                         zone_.name()));
-    if (!poll_timer_.hears_events()) {
-      log_.notice(Level::warning, "no inotify instance is free; edits take up to poll_interval to be seen");
+                                         host_.default_zone.name()));
+    database_.begin(host_, observer_);
+    if (const int events = database_.poll_timer().descriptor(); events >= 0) {
+      file_events_.assign(fcntl(events, F_DUPFD_CLOEXEC, 0));
+      await_file_events();
     }
     await_signal();
-    while (!has_stopped()) {
-      if (const SteadyTime now = steady_now();
-          now >= poll_timer_.next_poll() || engine_.time_until_step() == 0ns) {
-        if (now >= poll_timer_.next_poll()) keep_lock();
-        poll_timer_.polled(now);
-        engine_.step();
-      }
-      log_.flush();
-      handle_events(std::min(steady_now() + engine_.time_until_step(), poll_timer_.next_poll()));
-    }
+    for (SteadyTime next = step(); !stopping_ || !database_.has_wound_down(engine_); next = step())
+      handle_events(next);
+    finish_mail();
+    database_.end();
     log_.notice(Level::info, "tickd stopped");
   }
 
  private:
+  SteadyTime step() {
+    const SteadyTime next = database_.step(engine_);
+    mailer_.stop_overdue();
+    log_.flush();
+    return next;
+  }
+
   /// Handles what is ready, first waiting until `deadline` for something to be.
   void handle_events(SteadyTime deadline) {
     if (deadline > steady_now()) {
@@ -107,20 +101,19 @@ class Daemon {
     for (int turn = 0; turn < kHandlersInTurn && io_.poll_one() > 0;) ++turn;
   }
 
-  void keep_lock() {
-    try {
-      lock_.renew(files_);
-      lock_lost_ = false;
-    } catch (const Error& error) {
-      if (!std::exchange(lock_lost_, true)) log_.notice(Level::error, error.what());
-    }
-  }
-
   void set_alarm(SteadyTime at) {
     alarm_at_ = at;
     alarm_.expires_at(at);
     alarm_.async_wait([this](boost::system::error_code cancelled) {
       if (!cancelled) alarm_at_.reset();
+    });
+  }
+
+  void await_file_events() {
+    file_events_.async_wait(asio::posix::descriptor_base::wait_read, [this](boost::system::error_code error) {
+      if (error) return;
+      database_.poll_timer().read_events();
+      await_file_events();
     });
   }
 
@@ -158,37 +151,43 @@ class Daemon {
     engine_.interrupt_jobs();
   }
 
-  bool has_stopped() {
-    if (!stopping_ || engine_.running_jobs() > 0) return false;
-    if (!jobs_ended_at_) jobs_ended_at_ = steady_now();
-    return engine_.is_settled() ||
-           (engine_.is_failing() && steady_now() - *jobs_ended_at_ > kLongestSettling);
+  void finish_mail() {
+    for (const SteadyTime limit = steady_now() + kWaitForMail; mailer_.unsent() > 0 && steady_now() < limit;)
+      handle_events(limit);
+    if (mailer_.unsent() > 0)
+      log_.notice(Level::error, fmt::format("stopping: {} mails may not have been sent", mailer_.unsent()));
   }
 
   const Settings& settings_;
-  DatabaseFiles files_;
-  AccessRules access_;
-  Zone zone_;
-  InstanceLock lock_;
-  Log log_;
-  EventLog events_;
+  const Host host_;
+  const JobOptions job_options_;
   asio::io_context io_;
-  asio::signal_set signals_;
+  asio::signal_set signals_{io_, SIGTERM, SIGINT,
+                            SIGHUP};  // Before the lock, which tells others that we can be signalled.
+  ServedDatabase database_;
+  Log log_;
   asio::steady_timer alarm_{io_};
   asio::steady_timer grace_{io_};
-  std::unique_ptr<SqliteStore> store_;
-  PollTimer poll_timer_;
-  std::unique_ptr<Runner> runner_;
-  Engine engine_;
+  asio::posix::stream_descriptor file_events_{io_};
+  std::unique_ptr<Runner> processes_ = make_process_runner(io_, log_, job_options_);
+  std::unique_ptr<Runner> http_ = make_http_runner(io_, log_, job_options_);
+  JobRouter router_{*processes_, *http_};
+  Mailer mailer_{*processes_, log_};
+  DaemonObserver observer_{log_, mailer_, database_.files().tasks};
+  Engine engine_{
+      {.clock = Clock::system(), .store = database_.store(), .runner = router_, .observer = observer_},
+      {.max_running = settings_.max_running,
+       .host = host_,
+       .retention = settings_.history,
+       .boot = boot_fingerprint()}};
   std::optional<SteadyTime> alarm_at_;
-  std::optional<SteadyTime> jobs_ended_at_;
   bool stopping_ = false;
-  bool lock_lost_ = false;
 };
 
 }  // namespace
 
 int serve(const Settings& settings) {
+  check_log_file(settings);
   Daemon(settings, become_daemon()).run();
   return 0;
 }

@@ -6,7 +6,9 @@ CREATE TABLE tickd_state_meta (
   lost_at         INTEGER,  -- When this file was paired with a task file that had rows already,
   last_id_at_loss INTEGER,  -- and the highest id among them.
   edits_seen      INTEGER,  -- How far tickd_changes had been read. Only a hint, for a quick start.
-  default_zone    TEXT      -- What the daemon last used, so that other commands agree with it.
+  default_zone    TEXT,     -- The last Host, so that other commands agree with it.
+  on_failure      TEXT,
+  handlers        TEXT      -- One on each line; NULL for the daemon.
 );
 INSERT INTO tickd_state_meta (schema_version) VALUES (0);
 
@@ -33,6 +35,8 @@ CREATE TABLE progress (
   anchor            INTEGER NOT NULL,
   boot              INTEGER NOT NULL,
   started_ahead     TEXT,
+  alerted_at        INTEGER,
+  stuck_at          INTEGER,
 
   former_id         INTEGER,  -- What its runs show once the id or name has gone to another task.
   former_name       TEXT
@@ -53,6 +57,7 @@ CREATE TABLE run (
   attempt      INTEGER NOT NULL,
   exit_code    INTEGER,
   slots        INTEGER NOT NULL,
+  origin       INTEGER NOT NULL DEFAULT 0,
   detail       TEXT
 );
 -- Failures outlive the runs around them, and so the chain that led to them.
@@ -63,6 +68,9 @@ CREATE TABLE open_run (
   run_id         INTEGER NOT NULL,
   not_before     INTEGER,
   waits_its_turn INTEGER NOT NULL,
+  asked_wait     INTEGER NOT NULL,
+  retry_of       INTEGER NOT NULL,
+  alert          TEXT,
   owner          TEXT,  -- NULL until it starts.
   process        TEXT,
   mutex          TEXT,
@@ -72,8 +80,35 @@ CREATE TABLE open_run (
 CREATE UNIQUE INDEX open_run_mutex ON open_run (mutex) WHERE mutex IS NOT NULL;
 
 CREATE TABLE output (
-  run_id INTEGER PRIMARY KEY,
-  bytes  BLOB NOT NULL
+  run_id    INTEGER PRIMARY KEY,
+  cut_at    INTEGER NOT NULL,
+  cut_bytes INTEGER NOT NULL,
+  bytes     BLOB NOT NULL
+);
+
+-- See Summons in core/include/tickd/engine/summons.hpp. Ids are not reused, so that no answer can meet a newer one.
+CREATE TABLE summons (
+  id           INTEGER PRIMARY KEY AUTOINCREMENT,
+  kind         INTEGER NOT NULL,
+  task         TEXT,
+  task_id      INTEGER,
+  scheduled_at INTEGER NOT NULL,
+  text         TEXT
+);
+
+-- The requests that have been acted on. A restored task file hands out its ids again, hence the time.
+CREATE TABLE answer (
+  requested_at INTEGER NOT NULL,
+  request_id   INTEGER NOT NULL,
+  run_id       INTEGER NOT NULL,
+  PRIMARY KEY (requested_at, request_id)
+) WITHOUT ROWID;
+
+CREATE TABLE service (
+  id         INTEGER PRIMARY KEY,
+  started_at INTEGER NOT NULL,
+  seen_at    INTEGER NOT NULL,
+  stopped    INTEGER NOT NULL
 );
 
 CREATE VIEW runs AS
@@ -92,4 +127,9 @@ SELECT run.id AS id,
        detail
 FROM run JOIN progress ON progress.key = run.task_key;
 
-CREATE VIEW run_output AS SELECT run_id, CAST(bytes AS TEXT) AS output FROM output;
+CREATE VIEW run_output AS
+SELECT run_id,
+       CASE cut_bytes WHEN 0 THEN CAST(bytes AS TEXT)
+            ELSE substr(bytes, 1, cut_at) || char(10) || '[tickd: ' || cut_bytes || ' bytes cut here]' || char(10)
+                 || substr(bytes, cut_at + 1) END AS output
+FROM output;

@@ -4,11 +4,14 @@ CREATE TABLE tasks (
   name        TEXT UNIQUE,
   enabled     INTEGER DEFAULT 1,
   description TEXT,
+  tags        TEXT,
+  source      TEXT,
 
   cron        TEXT,
   interval    TEXT,
   fixed_delay TEXT,
   run_at      TEXT,
+  after_task  TEXT,
 
   start_at    TEXT,
   end_at      TEXT,
@@ -17,6 +20,10 @@ CREATE TABLE tasks (
 
   command     TEXT,
   argv        TEXT,
+  url         TEXT,
+  method      TEXT,
+  headers     TEXT,
+  handler     TEXT,
 
   input       TEXT,
   env         TEXT,
@@ -28,7 +35,31 @@ CREATE TABLE tasks (
   retry_delay TEXT,
   overlap     TEXT,
   missed      TEXT,
-  mutex       TEXT
+  mutex       TEXT,
+
+  on_failure  TEXT,
+  mailto      TEXT
+);
+
+-- Each holds one task (by name, else by id), the tasks with a tag, or all if it names none.
+CREATE TABLE tickd_pauses (
+  id         INTEGER PRIMARY KEY,
+  task       TEXT,
+  task_id    INTEGER,
+  tag        TEXT,
+  reason     TEXT,
+  until      TEXT,
+  paused_at  TEXT DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ', 'now')),
+  resumed_at TEXT
+);
+
+CREATE TABLE tickd_requests (
+  id           INTEGER PRIMARY KEY AUTOINCREMENT,
+  action       TEXT,  -- run or kill
+  task         TEXT,
+  task_id      INTEGER,
+  scheduled_at TEXT,  -- What the run is told; requested_at if NULL.
+  requested_at TEXT DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ', 'now'))
 );
 
 -- One row. user_version and application_id are left for an application that shares the file.

@@ -1,14 +1,23 @@
   -- No CHECK constraints, which OR IGNORE swallows, and no JSON functions, which need trusted_schema.
   SELECT CASE (coalesce(trim(NEW.cron), '') <> '') + (coalesce(trim(NEW.interval), '') <> '')
             + (coalesce(trim(NEW.fixed_delay), '') <> '') + (coalesce(trim(NEW.run_at), '') <> '')
+            + (coalesce(trim(NEW.after_task), '') <> '')
     WHEN 1 THEN NULL
-    WHEN 0 THEN RAISE(ABORT, 'no schedule: set one of cron, interval, fixed_delay or run_at (datetime() gives NULL for a modifier that it does not know)')
-    ELSE RAISE(ABORT, 'two schedules: keep one of cron, interval, fixed_delay and run_at, and set the others to NULL')
+    WHEN 0 THEN RAISE(ABORT, 'no schedule: set one of cron, interval, fixed_delay, run_at or after_task (datetime() gives NULL for a modifier that it does not know)')
+    ELSE RAISE(ABORT, 'two schedules: keep one of cron, interval, fixed_delay, run_at and after_task, and set the others to NULL')
   END;
 
   SELECT CASE
-    WHEN trim(NEW.command) <> '' AND trim(NEW.argv) <> ''
-      THEN RAISE(ABORT, 'two actions: keep one of command and argv, and set the other to NULL')
+    WHEN (coalesce(trim(NEW.command), '') <> '') + (coalesce(trim(NEW.argv), '') <> '')
+       + (coalesce(trim(NEW.url), '') <> '') + (coalesce(trim(NEW.handler), '') <> '') > 1
+      THEN RAISE(ABORT, 'two actions: keep one of command, argv, url and handler, and set the others to NULL')
+    WHEN NEW.url <> '' AND lower(substr(ltrim(NEW.url, char(32, 9, 10, 13)), 1, 7)) NOT IN ('', 'http://', 'https:/')
+      THEN RAISE(ABORT, 'url: must start with http:// or https://')
+    WHEN NEW.method <> '' AND upper(trim(NEW.method, char(32, 9, 10, 13)))
+         NOT IN ('', 'GET', 'HEAD', 'POST', 'PUT', 'PATCH', 'DELETE', 'OPTIONS')
+      THEN RAISE(ABORT, 'method: use GET, HEAD, POST, PUT, PATCH, DELETE or OPTIONS')
+    WHEN NEW.headers <> '' AND substr(ltrim(NEW.headers, char(32, 9, 10, 13, 65279)), 1, 1) NOT IN ('', '{')
+      THEN RAISE(ABORT, 'headers: use a JSON object such as {"Accept": "text/plain"}')
     WHEN trim(NEW.name) NOT GLOB '*[^0-9]*' AND trim(NEW.name) <> ''
       THEN RAISE(ABORT, 'name: all digits would read as an id; add a letter')
     WHEN NEW.enabled <> 1 AND lower(trim(NEW.enabled, char(32, 9, 10, 13)))

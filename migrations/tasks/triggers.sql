@@ -5,6 +5,9 @@
 -- override any conflict policy of ours.
 CREATE TABLE IF NOT EXISTS tickd_changes (seq INTEGER PRIMARY KEY, task_id INTEGER);
 
+DROP INDEX IF EXISTS tickd_followers;
+CREATE INDEX tickd_followers ON tasks (trim(after_task, char(32, 9, 10, 13))) WHERE after_task <> '';
+
 -- A reader that falls further behind than this reads every row instead.
 CREATE TRIGGER tickd_trim_changes AFTER INSERT ON tickd_changes WHEN NEW.seq % 1024 = 0 BEGIN
   DELETE FROM tickd_changes WHERE seq <= NEW.seq - 131072;
@@ -40,4 +43,41 @@ END;
 
 CREATE TRIGGER tickd_blank_update AFTER UPDATE OF name ON tasks WHEN NEW.name = '' BEGIN
   UPDATE tasks SET name = NULL WHERE id = NEW.id;
+END;
+
+-- Pauses and requests. A NULL in the change log stands for a write to either.
+-- Triggers on these tables must not name tasks: SQLite would then refuse to rename a rebuilt table to it.
+CREATE TRIGGER tickd_check_pause BEFORE INSERT ON tickd_pauses
+WHEN NEW.until <> '' AND (NEW.until NOT GLOB '????-??-??*' OR datetime(NEW.until) IS NULL) BEGIN
+  SELECT RAISE(ABORT, 'until: not a time; use one such as ''2027-03-05T09:30:00Z'' or datetime(''now'', ''+2 hours'')');
+END;
+
+CREATE TRIGGER tickd_log_pause AFTER INSERT ON tickd_pauses BEGIN
+  DELETE FROM tickd_pauses WHERE datetime(coalesce(resumed_at, until)) < datetime('now', '-90 days');
+  INSERT INTO tickd_changes (task_id) VALUES (NULL);
+END;
+
+CREATE TRIGGER tickd_log_resume AFTER UPDATE ON tickd_pauses BEGIN
+  INSERT INTO tickd_changes (task_id) VALUES (NULL);
+END;
+
+-- Deleting an active pause only ends it: without its row, its slots would count as missed, and be caught up on.
+CREATE TRIGGER tickd_delete_pause BEFORE DELETE ON tickd_pauses
+WHEN OLD.resumed_at IS NULL AND coalesce(datetime(OLD.until) > datetime('now'), 1) BEGIN
+  UPDATE tickd_pauses SET resumed_at = strftime('%Y-%m-%dT%H:%M:%fZ', 'now') WHERE id = OLD.id;
+  SELECT RAISE(IGNORE);
+END;
+
+CREATE TRIGGER tickd_move_pause AFTER UPDATE ON tasks WHEN OLD.name IS NOT NEW.name OR OLD.id IS NOT NEW.id BEGIN
+  UPDATE tickd_pauses SET task = nullif(NEW.name, ''), task_id = NEW.id WHERE task = OLD.name OR (task IS NULL AND task_id = OLD.id);
+END;
+
+CREATE TRIGGER tickd_check_request BEFORE INSERT ON tickd_requests
+WHEN lower(trim(coalesce(NEW.action, ''))) NOT IN ('run', 'kill') BEGIN
+  SELECT RAISE(ABORT, 'action: use run or kill');
+END;
+
+CREATE TRIGGER tickd_log_request AFTER INSERT ON tickd_requests BEGIN
+  DELETE FROM tickd_requests WHERE id <= NEW.id - 131072;
+  INSERT INTO tickd_changes (task_id) VALUES (NULL);
 END;

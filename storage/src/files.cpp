@@ -1,5 +1,8 @@
 #include "tickd/storage/files.hpp"
 
+#include <mutex>
+#include <set>
+
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <grp.h>
@@ -83,6 +86,44 @@ std::optional<pid_t> lock_holder(const Descriptor& file) {
   return lock.l_pid;
 }
 
+/// The kernel's lock does not tell two holders in one process apart.
+class LocalClaim {
+ public:
+  explicit LocalClaim(fs::path lock) : lock_(std::move(lock)) {
+    const std::scoped_lock guard(mutex);
+    if (!claimed().insert(lock_).second)
+      throw Error(fmt::format("this process is already serving {}", lock_.replace_extension().string()));
+  }
+  LocalClaim(const LocalClaim&) = delete;
+  LocalClaim& operator=(const LocalClaim&) = delete;
+  ~LocalClaim() {
+    const std::scoped_lock guard(mutex);
+    claimed().erase(lock_);
+  }
+
+ private:
+  static std::set<fs::path>& claimed() {
+    static auto& paths = *new std::set<fs::path>;  // Never freed: a static scheduler may outlive it.
+    return paths;
+  }
+
+  static inline std::mutex mutex;
+  fs::path lock_;
+};
+
+Descriptor take_lock(const DatabaseFiles& files) {
+  create_private_file(files.lock);
+  Descriptor file(open(files.lock.c_str(), O_RDWR | O_CLOEXEC | O_NOFOLLOW));
+  flock lock{.l_type = F_WRLCK, .l_whence = SEEK_SET};
+  if (file && fcntl(file.get(), F_SETLK, &lock) == 0) return file;
+  const std::string cause = errno_text();
+  const std::optional<pid_t> pid = lock_holder(file);
+  if (!pid) throw Error(fmt::format("cannot lock {}: {}", files.lock.string(), cause));
+  throw Error(fmt::format("another tickd ({}) is already serving {}",
+                          *pid > 0 ? fmt::format("pid {}", *pid) : "in another container",
+                          files.tasks.string()));
+}
+
 }  // namespace
 
 DatabaseFiles::DatabaseFiles(const fs::path& task_file) {
@@ -120,22 +161,12 @@ void create_private_file(const fs::path& path) {
   }
 }
 
-InstanceLock::InstanceLock(const DatabaseFiles& files) {
-  create_private_file(files.lock);
-  file_ = Descriptor(open(files.lock.c_str(), O_RDWR | O_CLOEXEC | O_NOFOLLOW));
-  flock lock{.l_type = F_WRLCK, .l_whence = SEEK_SET};
-  if (file_ && fcntl(file_.get(), F_SETLK, &lock) == 0) return;
-  const std::string cause = errno_text();
-  const std::optional<pid_t> pid = lock_holder(file_);
-  if (!pid) throw Error(fmt::format("cannot lock {}: {}", files.lock.string(), cause));
-  throw Error(fmt::format("another tickd ({}) is already serving {}",
-                          *pid > 0 ? fmt::format("pid {}", *pid) : "in another container",
-                          files.tasks.string()));
-}
+InstanceLock::InstanceLock(const DatabaseFiles& files)
+    : claim_(std::make_shared<LocalClaim>(files.lock)), file_(take_lock(files)) {}
 
 void InstanceLock::renew(const DatabaseFiles& files) {
   struct stat status{};
-  if (fstat(file_.get(), &status) == 0 && status.st_nlink == 0) *this = InstanceLock(files);
+  if (fstat(file_.get(), &status) == 0 && status.st_nlink == 0) file_ = take_lock(files);
 }
 
 std::optional<pid_t> InstanceLock::holder(const DatabaseFiles& files) {

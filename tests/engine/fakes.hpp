@@ -28,16 +28,21 @@ class FakeRunner final : public Runner {
     return found != alive.end();
   }
 
-  std::string identify(RunId run) override { return "process of " + std::to_string(run); }
+  Output output_so_far(RunId /*run*/) override { return {.bytes = "so far"}; }
+
+  std::optional<std::string> identify(RunId run) override { return "process of " + std::to_string(run); }
 
   void stop(RunId run) override { alive.at(run).asked_to_stop = true; }
 
-  void end(RunId run, int exit_code) {
+  void end(RunId run, int exit_code, Duration retry_after = {}) {
     JobListener* listener = alive.at(run).listener;
     alive.erase(run);
     const Status status = exit_code == 0 ? Status::succeeded : Status::failed;
     if (listener != nullptr)
-      listener->job_ended(run, {.status = status, .exit_code = exit_code, .output = "said"});
+      listener->job_ended(run, {.status = status,
+                                .exit_code = exit_code,
+                                .output = {.bytes = "said"},
+                                .retry_after = retry_after});
   }
 
   void engine_died() {
@@ -51,11 +56,11 @@ class FakeRunner final : public Runner {
 
 class RecordingObserver final : public Observer {
  public:
-  void task_changed(Subject subject, Change change, const Task* task,
-                    std::optional<Instant> /*next*/) override {
+  void task_changed(Subject subject, Change change, std::optional<Instant> /*next*/) override {
     changes.emplace_back(subject.id, change);
-    if (change == Change::invalid) errors.push_back(task->error);
+    if (change == Change::invalid) errors.push_back(subject.task->error);
   }
+  void task_warned(Subject subject) override { notices.push_back(subject.task->warning); }
   void run_changed(Subject /*subject*/, const Run& /*run*/) override {}
   void ready(std::size_t tasks) override { tasks_at_ready = tasks; }
   void notice(Level level, std::string_view text) override {
@@ -116,6 +121,14 @@ class HookedStore final : public Store {
   std::optional<std::string> mutex_owner(std::string_view mutex) override {
     return real_->mutex_owner(mutex);
   }
+  bool has_chains() override { return real_->has_chains(); }
+  std::vector<Follower> followers_of(std::string_view name) override { return real_->followers_of(name); }
+  std::vector<Pause> pauses() override { return real_->pauses(); }
+  std::optional<Run> run(RunId id) override { return real_->run(id); }
+  std::vector<Summons> pending_summonses(Instant now, std::size_t limit) override {
+    return real_->pending_summonses(now, limit);
+  }
+  void dismiss(std::span<const Summons> summonses) override { real_->dismiss(summonses); }
   Swept sweep(const Retention& retention, Instant now, std::int64_t limit) override {
     return real_->sweep(retention, now, limit);
   }

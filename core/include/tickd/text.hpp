@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace tickd {
 
@@ -23,12 +24,22 @@ inline bool equal_ignoring_case(std::string_view a, std::string_view b) {
 
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
+inline bool is_alphanumeric(char c) { return is_digit(c) || (to_lower(c) >= 'a' && to_lower(c) <= 'z'); }
+inline bool is_control(char c) { return static_cast<unsigned char>(c) < ' ' || c == '\x7F'; }
+inline bool is_utf8_continuation(char c) { return (static_cast<unsigned char>(c) & 0xC0U) == 0x80U; }
+
+/// The pieces between separators, trimmed, without the empty ones.
+std::vector<std::string_view> split_list(std::string_view text, char separator = ',');
+
 /// In double quotes, and cut short if long: for showing a bad value in an error.
 std::string quote(std::string_view text);
 
 /// The candidate that `word` is most likely a misspelling of, if any is close.
 std::optional<std::string_view> closest_match(std::string_view word,
                                               std::span<const std::string_view> candidates);
+
+/// As `; did you mean "x"?`, or empty if no candidate is close.
+std::string did_you_mean(std::string_view word, std::span<const std::string_view> candidates);
 
 /// Reads 1/0, true/false, t/f, yes/no or on/off. Throws InvalidValue.
 bool parse_boolean(std::string_view text);

@@ -27,7 +27,7 @@ bool Batch::enter(const Errand& errand, const Found& found) {
 
 void Batch::add(const Errand& errand) {
   if (workspace_.stopping && errand.ref.key != 0) {
-    add_settlement(errand);
+    add_settlement(errand, true);
     return;
   }
   if (input_bytes_ > kMostInput) {
@@ -45,6 +45,8 @@ void Batch::add(const Errand& errand) {
 
   if (found->task) input_bytes_ += found->task->context.input.size();
   Item item{.errand = errand, .task = found->task, .former_id = found->progress.footing.task_id};
+  if (const std::string& name = found->progress.footing.name; workspace_.relay.may_have_followers(name))
+    item.former_name = name;
   if (found->stands_aside) {
     item.kind = Item::Kind::standing_aside;
     item.decision = {.progress = std::move(found->progress), .footing_changed = true};
@@ -52,6 +54,7 @@ void Batch::add(const Errand& errand) {
     const Situation situation = situation_for(errand, *found);
     item.decision =
         (workspace_.stopping ? preview : decide)(item.task.get(), std::move(found->progress), situation);
+    workspace_.relay.pass_on(item.task.get(), item.decision, situation.now);
     for (const Run& run : item.decision.progress.open) {
       if (!is_start(run)) continue;
       workspace_.admission.take(demand_of(*item.task));
@@ -59,28 +62,49 @@ void Batch::add(const Errand& errand) {
     }
   }
   items_.push_back(std::move(item));
+  revisit_followers(items_.back());
 }
 
-void Batch::add_settlement(const Errand& errand) {
+/// Whether a follower is valid depends on the row that it names.
+void Batch::revisit_followers(const Item& item) {
+  if (item.decision.change == Change::none && !(item.task && has_new_error(*item.task))) return;
+  const std::string& name = item.decision.progress.footing.name;
+  for (const std::string_view leader :
+       {std::string_view(name), name == item.former_name ? "" : std::string_view(item.former_name)}) {
+    for (const Follower& follower : workspace_.relay.followers_of(leader))
+      workspace_.agenda.add_edit(follower.id, Errand::Cause::other);
+  }
+}
+
+void Batch::add_settlement(const Errand& errand, bool rows_are_readable) {
   std::optional<Progress> progress = workspace_.store.progress_by_key(errand.ref.key);
-  if (!progress) return;
+  // A success is recorded only together with its followers' summonses.
+  if (!progress || (!rows_are_readable && workspace_.relay.may_have_followers(progress->footing.name)))
+    return;
   Found found{.task = workspace_.jobs.task_at_start(*progress), .progress = std::move(*progress)};
   if (!enter(errand, found)) return;
-  Situation situation = workspace_.situation(errand.ref.id);
-  workspace_.jobs.collect_reports(found.progress, workspace_.time.steady(), reports_);
-  situation.jobs = reports_;
+  const Situation situation = situation_with_jobs(errand.ref.id, found.progress);
+  Decision decision = settle(found.task.get(), std::move(found.progress), situation);
+  workspace_.relay.pass_on(found.task.get(), decision, situation.now);
   items_.push_back({.errand = errand,
                     .kind = Item::Kind::settlement,
                     .task = found.task,
-                    .decision = settle(found.task.get(), std::move(found.progress), situation)});
+                    .decision = std::move(decision)});
+}
+
+Situation Batch::situation_with_jobs(TaskId id, const Progress& progress) {
+  Situation situation = workspace_.situation(id);
+  workspace_.jobs.collect_reports(progress, workspace_.time.steady(), reports_);
+  situation.jobs = reports_;
+  return situation;
 }
 
 Situation Batch::situation_for(const Errand& errand, const Found& found) {
-  Situation situation = workspace_.situation(found.task ? found.task->id : errand.ref.id);
-  workspace_.jobs.collect_reports(found.progress, workspace_.time.steady(), reports_);
-  situation.jobs = reports_;
+  Situation situation = situation_with_jobs(found.task ? found.task->id : errand.ref.id, found.progress);
   if (!found.task) return situation;
   situation.seen_at = std::min(errand.seen_at.value_or(situation.now), situation.now);
+  situation.summonses = workspace_.relay.fetched_for(found.task->id);
+  situation.pauses = workspace_.pauses.bearing_on(*found.task);
   situation.capacity = capacity_for(errand, found);
   if (needs_history(*found.task, found.progress, situation.now)) {
     history_ = workspace_.store.claimed_slots(found.progress);
@@ -90,7 +114,7 @@ Situation Batch::situation_for(const Errand& errand, const Found& found) {
 }
 
 Capacity Batch::capacity_for(const Errand& errand, const Found& found) {
-  workspace_.note_kind_of(*found.task);
+  workspace_.take_note_of(*found.task);
   const Demand demand = demand_of(*found.task);
   Capacity capacity =
       workspace_.admission.offer(found.progress.key, demand, errand.cause == Errand::Cause::called);
@@ -151,18 +175,25 @@ void Batch::act(Item& item) {
     return;
   }
   const Subject subject{.id = progress.footing.task_id.value_or(item.errand.ref.id),
-                        .name = progress.footing.name};
+                        .name = progress.footing.name,
+                        .task = item.task.get()};
   if (item.kind == Item::Kind::full) report_row(item, subject);
   act_on_runs(item, subject);
   if (item.kind == Item::Kind::full) look_ahead(item);
+}
+
+bool Batch::has_new_error(const Task& task) const {
+  if (!task.enabled || task.error.empty()) return false;
+  const auto logged = workspace_.logged_errors.find(task.id);
+  return logged == workspace_.logged_errors.end() || logged->second != std::hash<std::string>{}(task.error);
 }
 
 void Batch::report_row(const Item& item, Subject subject) {
   const Task* task = item.task.get();
   Change change = item.decision.change;
   if (task != nullptr && task->enabled && !task->error.empty()) {
-    const std::size_t hash = std::hash<std::string>{}(task->error);
-    change = std::exchange(workspace_.logged_errors[task->id], hash) == hash ? Change::none : Change::invalid;
+    change = has_new_error(*task) ? Change::invalid : Change::none;
+    workspace_.logged_errors[task->id] = std::hash<std::string>{}(task->error);
   } else {
     if (task != nullptr && !workspace_.logged_errors.empty()) workspace_.logged_errors.erase(task->id);
     if (item.errand.cause == Errand::Cause::quiet) return;
@@ -170,8 +201,7 @@ void Batch::report_row(const Item& item, Subject subject) {
         item.errand.cause == Errand::Cause::edit && task != nullptr && task->id == item.errand.ref.id;
     if (change == Change::none && was_edited) change = Change::updated;
   }
-  if (change != Change::none)
-    workspace_.observer.task_changed(subject, change, task, item.decision.next_slot);
+  if (change != Change::none) workspace_.observer.task_changed(subject, change, item.decision.next_slot);
 }
 
 void Batch::act_on_runs(Item& item, Subject subject) {
@@ -184,14 +214,15 @@ void Batch::act_on_runs(Item& item, Subject subject) {
     if (is_start(run)) {
       workspace_.observer.run_changed(subject, run);
       workspace_.jobs.start({.id = subject.id, .key = decision.progress.key},
-                            workspace_.job_for(run, item.task), demand_of(*item.task));
+                            workspace_.job_for(run, decision.progress.key, item.task), demand_of(*item.task));
     } else if (run.unsaved && run.status != Status::running) {
       workspace_.observer.run_changed(subject, run);
     }
+    if (!run.output.bytes.empty()) workspace_.jobs.output_saved(run.id);
+    run.output = {};
     run.unsaved = false;
   }
-  for (const RunId run : decision.to_replace)
-    workspace_.jobs.stop(run, Status::killed, "replaced by a later slot");
+  for (const Kill& kill : decision.kills) workspace_.jobs.stop(kill.run, Status::killed, kill.why);
 }
 
 /// Arranges for the task's next visit.
@@ -208,6 +239,7 @@ void Batch::look_ahead(Item& item) {
     workspace_.admission.leave_line(key);
   }
   if (!item.task) return;
+  workspace_.pauses.note(item.task->id, decision.is_paused);
 
   const Instant wake = decision.progress.wake_at.value_or(Instant::max());
   if (wake == Instant::max()) {

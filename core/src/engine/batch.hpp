@@ -15,7 +15,7 @@ class Batch {
   void add(const Errand& errand);
 
   /// Only records the news of a task's jobs, without reading its row.
-  void add_settlement(const Errand& errand);
+  void add_settlement(const Errand& errand, bool rows_are_readable);
 
   /// Commits, acts, and empties the batch. Returns the number of runs that finished.
   std::size_t commit_and_act();
@@ -31,18 +31,22 @@ class Batch {
     Kind kind = Kind::full;
     std::shared_ptr<const Task> task;
     std::optional<TaskId> former_id;
+    std::string former_name;  // Only if it may have followers.
     Decision decision;
     std::size_t places_taken = 0;
   };
 
   bool enter(const Errand& errand, const Found& found);
+  Situation situation_with_jobs(TaskId id, const Progress& progress);
   Situation situation_for(const Errand& errand, const Found& found);
   Capacity capacity_for(const Errand& errand, const Found& found);
   [[nodiscard]] bool is_start(const Run& run) const;
+  [[nodiscard]] bool has_new_error(const Task& task) const;
   void give_back(const Item& item);
   void act(Item& item);
   void report_row(const Item& item, Subject subject);
   void act_on_runs(Item& item, Subject subject);
+  void revisit_followers(const Item& item);
   void look_ahead(Item& item);
   void clear();
 

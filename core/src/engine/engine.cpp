@@ -70,7 +70,8 @@ class Engine::Impl {
     if (now < retry_at_) return std::min(wait, retry_at_ - now);
     if (workspace_.stopping) return workspace_.agenda.empty() ? wait : 0ns;
     if (workspace_.agenda.has_routine() || survey_.in_progress()) return 0ns;
-    if (workspace_.agenda.has_urgent() || workspace_.admission.can_call()) {
+    if (workspace_.agenda.has_urgent() || workspace_.admission.can_call() ||
+        workspace_.relay.is_expecting()) {
       return workspace_.jobs.running() < kManyJobs
                  ? 0ns
                  : std::max(0ns, workspace_.time.steady() + kGatherEnds - now);
@@ -155,8 +156,8 @@ class Engine::Impl {
     if (edits.extent == Edits::Extent::doubtful) survey_.request();
 
     const bool few = edits.ids.size() <= kFewEdits;
-    // Not only the listed rows: REPLACE deletes others without firing a trigger.
-    if (!edits.ids.empty() || edits.extent != Edits::Extent::listed) workspace_.finder.forget_all();
+    rows_changed_ |= !edits.ids.empty() || edits.extent != Edits::Extent::listed;
+    orders_changed_ |= edits.has_orders || edits.extent != Edits::Extent::listed;
     for (const TaskId id : edits.ids) {
       if (few) {
         workspace_.agenda.add_urgent({.ref = {.id = id}, .cause = Errand::Cause::edit});
@@ -165,6 +166,22 @@ class Engine::Impl {
       }
     }
     for (const Errand& errand : std::exchange(settled_blind_, {})) workspace_.agenda.add_urgent(errand);
+    refresh_copies();
+  }
+
+  /// Each flag stays up until its reads have worked.
+  void refresh_copies() {
+    if (rows_changed_) {
+      // Not only the listed rows: REPLACE deletes others without firing a trigger.
+      workspace_.finder.forget_all();
+      workspace_.relay.look_for_chains();
+      rows_changed_ = false;
+    }
+    if (orders_changed_) {
+      workspace_.pauses.update(workspace_.store.pauses(), workspace_.time.now());
+      workspace_.relay.expect();
+      orders_changed_ = false;
+    }
   }
 
   /// Takes over this node's open runs. Jobs that are still alive get their places before anything else
@@ -176,21 +193,23 @@ class Engine::Impl {
       if (!progress) continue;
       const TaskRef ref{.id = progress->footing.task_id.value_or(0), .key = key};
       const TaskRow* row = progress->footing.task_id ? workspace_.store.row(ref.id) : nullptr;
-      const auto task = row == nullptr
-                            ? nullptr
-                            : std::make_shared<Task>(parse_task(*row, workspace_.options.default_zone));
+      const auto task =
+          row == nullptr ? nullptr
+                         : std::make_shared<Task>(read_task(*row, workspace_.options.host, workspace_.store));
       for (const Run& run : progress->open) {
         if (!run.holding || run.holding->owner != node || workspace_.jobs.has(run.id)) continue;
-        workspace_.jobs.adopt(ref, workspace_.job_for(run, task), run, workspace_.time.now());
+        workspace_.jobs.adopt(ref, workspace_.job_for(run, key, task), run, workspace_.time.now());
         workspace_.agenda.add_urgent({.ref = ref});
       }
     }
+    workspace_.relay.expect();
     must_recover_ = false;
   }
 
   /// Ended jobs come first, since they free places; then those in line; then newcomers.
   void fill_batch() {
     workspace_.agenda.take_urgent(errands_);
+    workspace_.relay.fetch(workspace_.time.now(), errands_);
     decide_from(0);
     for (std::size_t calls = 0; calls < workspace_.options.max_running; ++calls) {
       const std::optional<TaskRef> called = workspace_.admission.call_next();
@@ -207,7 +226,7 @@ class Engine::Impl {
   void settle_jobs() {
     while (workspace_.agenda.has_urgent()) workspace_.agenda.take_urgent(errands_);
     for (const Errand& errand : errands_) {
-      if (errand.ref.key != 0) batch_.add_settlement(errand);
+      if (errand.ref.key != 0) batch_.add_settlement(errand, false);
     }
     const std::vector<Errand> settled = errands_;
     commit();
@@ -245,6 +264,8 @@ class Engine::Impl {
   std::vector<Errand> settled_blind_;  // Those that still need a look with their row.
   SteadyTime retry_at_;
   SteadyTime mutex_retry_at_;
+  bool rows_changed_ = true;
+  bool orders_changed_ = true;
   bool must_recover_ = true;
   bool ready_ = false;
   bool failing_ = false;

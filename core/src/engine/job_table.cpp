@@ -11,6 +11,11 @@ using namespace std::chrono_literals;
 /// between, the Runner has to search for it.
 constexpr Duration kProcessNoteDelay = 20ms;
 
+/// A living job's output is stored this soon, for those who follow it; and later in proportion when there is
+/// much.
+constexpr Duration kOutputNoteDelay = 100ms;
+constexpr std::size_t kOutputBytesPerMillisecond = 2048;
+
 }  // namespace
 
 ScheduledFuture JobTable::time_out(RunId run, Duration timeout, Duration elapsed) {
@@ -57,13 +62,23 @@ void JobTable::stop_all(Status status, std::string_view why) {
 ScheduledFuture JobTable::note_process_soon(RunId run) {
   return timers_.schedule(kProcessNoteDelay, [this, run] {
     Entry& entry = jobs_.at(run);
-    entry.process = runner_.identify(run);
-    if (entry.process.empty()) {
-      entry.process_note = note_process_soon(run);
-    } else {
-      on_news_(entry.ref);
-    }
+    const std::optional<std::string> process = runner_.identify(run);
+    entry.process = process.value_or("");
+    if (!process) entry.process_note = note_process_soon(run);
+    if (!entry.process.empty()) on_news_(entry.ref);
   });
+}
+
+void JobTable::job_printed(RunId run) {
+  Entry& entry = jobs_.at(run);
+  if (entry.outcome || entry.output_note.state() == TimerState::scheduled) return;
+  output_backlog_ += entry.output_size;
+  entry.output_note = timers_.schedule(
+      kOutputNoteDelay + Duration{output_backlog_ / kOutputBytesPerMillisecond}, [this, run, &entry] {
+        output_backlog_ -= entry.output_size;
+        entry.output_size = entry.output.emplace(runner_.output_so_far(run)).bytes.size();
+        if (entry.output_size > 0) on_news_(entry.ref);
+      });
 }
 
 void JobTable::job_ended(RunId run, Outcome outcome) {
@@ -79,6 +94,7 @@ void JobTable::job_ended(RunId run, Outcome outcome) {
   entry.ended_at = clock_.steady();
   entry.timeout.cancel();
   entry.process_note.cancel();
+  if (entry.output_note.cancel()) output_backlog_ -= entry.output_size;
   --running_;
   admission_.give_back(entry.demand);
   on_news_(entry.ref);
@@ -93,6 +109,7 @@ void JobTable::collect_reports(const Progress& progress, SteadyTime now, std::ve
     into.push_back({.run = run.id,
                     .process = entry.process,
                     .survived_crash = entry.survived_crash,
+                    .output = entry.output && entry.output_size > 0 ? &*entry.output : nullptr,
                     .outcome = entry.outcome ? &*entry.outcome : nullptr,
                     .since_end = std::chrono::floor<Duration>(now - entry.ended_at.value_or(now))});
   }

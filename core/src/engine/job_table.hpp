@@ -33,6 +33,9 @@ class JobTable final : private JobListener {
   void stop(RunId run, Status status, std::string_view why);
   void stop_all(Status status, std::string_view why);
 
+  /// For when what a living job has printed is on record.
+  void output_saved(RunId run) { jobs_.at(run).output.reset(); }
+
   /// For when a run's end is on record.
   void forget(RunId run) { jobs_.erase(run); }
 
@@ -53,13 +56,17 @@ class JobTable final : private JobListener {
     Demand demand;
     bool survived_crash = false;
     std::string process;
+    std::optional<Output> output;  // Yet to be stored.
+    std::size_t output_size = 0;
     std::optional<Outcome> verdict;  // Why it is being stopped.
     std::optional<Outcome> outcome;
     std::optional<SteadyTime> ended_at;
     ScheduledFuture timeout;
     ScheduledFuture process_note;
+    ScheduledFuture output_note;
   };
 
+  void job_printed(RunId run) override;
   void job_ended(RunId run, Outcome outcome) override;
   ScheduledFuture note_process_soon(RunId run);
   ScheduledFuture time_out(RunId run, Duration timeout, Duration elapsed);
@@ -71,6 +78,7 @@ class JobTable final : private JobListener {
   NewsHandler on_news_;
   std::unordered_map<RunId, Entry> jobs_;
   std::size_t running_ = 0;
+  std::size_t output_backlog_ = 0;  // The bytes that the pending output notes will store, roughly.
 };
 
 }  // namespace tickd

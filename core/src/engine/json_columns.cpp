@@ -63,10 +63,7 @@ class FlatReader final : public nlohmann::json_sax<Json> {
 
   bool add(std::optional<std::string> value) {
     if (!opened_) fail_shape();
-    if (value && value->find('\0') != std::string::npos) throw InvalidValue("a value holds a NUL character");
-    if (value && key_.size() + value->size() >= kLongestArgument) {
-      throw InvalidValue("a value is over 128 KiB, which Linux refuses; pass it in input");
-    }
+
     items_.push_back({.name = key_, .value = std::move(value)});
     return true;
   }
@@ -77,12 +74,25 @@ class FlatReader final : public nlohmann::json_sax<Json> {
   std::vector<Variable> items_;
 };
 
+void check_for_exec(const Variable& item) {
+  if (!item.value) return;
+  if (item.value->find('\0') != std::string::npos) throw InvalidValue("a value holds a NUL character");
+  if (item.name.size() + item.value->size() >= kLongestArgument) {
+    throw InvalidValue("a value is over 128 KiB, which Linux refuses; pass it in input");
+  }
+}
+
 }  // namespace
+
+std::vector<Variable> parse_flat_object(std::string_view json) {
+  return FlatReader::read(json, FlatReader::Shape::object);
+}
 
 std::vector<std::string> parse_argv(std::string_view json) {
   std::vector<std::string> argv;
   for (Variable& item : FlatReader::read(json, FlatReader::Shape::array)) {
     if (!item.value) throw InvalidValue(fmt::format("item {} is null; use a string", argv.size() + 1));
+    check_for_exec(item);
     argv.push_back(std::move(*item.value));
   }
   if (argv.empty() || argv.front().empty()) throw InvalidValue("the first item must name a program");
@@ -90,8 +100,9 @@ std::vector<std::string> parse_argv(std::string_view json) {
 }
 
 std::vector<Variable> parse_env(std::string_view json) {
-  std::vector<Variable> variables = FlatReader::read(json, FlatReader::Shape::object);
+  std::vector<Variable> variables = parse_flat_object(json);
   for (const Variable& variable : variables) {
+    check_for_exec(variable);
     if (variable.name.empty() ||
         variable.name.find_first_of(std::string_view("=\0", 2)) != std::string::npos) {
       throw InvalidValue(fmt::format("{} cannot be a variable's name", quote(variable.name)));

@@ -69,8 +69,8 @@ void Survey::inspect(const Scanned& scanned) {
   }
 
   ++rows_seen_;
-  const Task task = parse_task(*scanned.row, workspace_.options.default_zone);
-  workspace_.note_kind_of(task);
+  const Task task = read_task(*scanned.row, workspace_.options.host, workspace_.store);
+  workspace_.take_note_of(task);
   const Situation situation = workspace_.situation(task.id);
   const bool is_new = scanned.progress == nullptr;
   const Decision outlook = preview(&task, is_new ? Progress{} : std::move(*scanned.progress), situation);

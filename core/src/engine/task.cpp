@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/http_columns.hpp"
 #include "engine/json_columns.hpp"
 #include "tickd/error.hpp"
 #include "tickd/text.hpp"
@@ -15,6 +16,8 @@ constexpr std::array<std::string_view, 4> kOverlapWords{"skip", "queue", "allow"
 constexpr std::array<std::string_view, 3> kMissedWords{"once", "skip", "all"};
 constexpr int kMostRetries = 1'000'000;
 
+constexpr Duration kHttpTimeout = std::chrono::seconds{30};
+
 /// Fills a Task from a row. It notes which column it is at, so that an error can name it.
 class RowParser {
  public:
@@ -22,6 +25,8 @@ class RowParser {
 
   void parse(Zone default_zone) {
     try {
+      if (has(Column::on_failure) && text_.size() <= info(column_).max_bytes) task_.on_failure = text_;
+      if (has(Column::tags)) task_.tags = text_;
       if (has(Column::enabled)) task_.enabled = parse_boolean(text_);
       check_sizes();
       check_name();
@@ -29,6 +34,7 @@ class RowParser {
       parse_action();
       parse_context();
       parse_policy();
+      if (has(Column::mailto)) task_.mailto = parse_addresses(text_);
     } catch (const InvalidValue& problem) {
       task_.error = fmt::format("{}: {}", info(column_).name, problem.what());
     }
@@ -83,16 +89,18 @@ class RowParser {
     const auto has_rule = [&](Column column) {
       if (!has(column)) return false;
       if (++rules > 1)
-        throw InvalidValue("a second schedule; keep one of cron, interval, fixed_delay and run_at");
+        throw InvalidValue(
+            "a second schedule; keep one of cron, interval, fixed_delay, run_at and after_task");
       return true;
     };
     if (has_rule(Column::cron)) parse_cron();
     if (has_rule(Column::interval)) schedule.rule = Schedule::Interval{parse_period(text_)};
     if (has_rule(Column::fixed_delay)) schedule.rule = Schedule::FixedDelay{parse_period(text_)};
     if (has_rule(Column::run_at)) schedule.rule = Schedule::Once{time()};
+    if (has_rule(Column::after_task)) schedule.rule = Schedule::After{std::string(text_)};
     if (rules == 0) {
       column_ = Column::cron;
-      throw InvalidValue("no schedule; set one of cron, interval, fixed_delay and run_at");
+      throw InvalidValue("no schedule; set one of cron, interval, fixed_delay, run_at and after_task");
     }
     parse_bounds();
   }
@@ -109,10 +117,25 @@ class RowParser {
   }
 
   void parse_action() {
-    if (has(Column::command)) task_.action = ShellCommand{std::string(row_[Column::command])};
-    if (!has(Column::argv)) return;
-    if (!task_.is_heartbeat()) throw InvalidValue("a second action; keep one of command and argv");
-    task_.action = Program{parse_argv(text_)};
+    const auto has_action = [&](Column column) {
+      if (!has(column)) return false;
+      if (!task_.is_heartbeat())
+        throw InvalidValue("a second action; keep one of command, argv, url and handler");
+      return true;
+    };
+    if (has_action(Column::command)) task_.action = ShellCommand{std::string(row_[Column::command])};
+    if (has_action(Column::argv)) task_.action = Program{parse_argv(text_)};
+    if (has_action(Column::url)) task_.action = HttpCall{.url = parse_url(text_)};
+    if (has_action(Column::handler)) task_.action = HandlerCall{std::string(text_)};
+    if (auto* call = std::get_if<HttpCall>(&task_.action)) parse_http_call(*call);
+  }
+
+  void parse_http_call(HttpCall& call) {
+    if (has(Column::method)) call.method = parse_method(text_);
+    if (call.method == "HEAD" && !row_[Column::input].empty())
+      throw InvalidValue("HEAD cannot send the row's input");
+    if (has(Column::headers)) call.headers = parse_headers(text_);
+    task_.policy.timeout = kHttpTimeout;
   }
 
   void parse_context() {
@@ -141,6 +164,34 @@ class RowParser {
 };
 
 }  // namespace
+
+std::vector<std::string> parse_addresses(std::string_view text) {
+  const auto is_allowed = [](char c) {
+    return is_alphanumeric(c) || static_cast<unsigned char>(c) > 127 ||
+           std::string_view("@.+-_='%").find(c) != std::string_view::npos;
+  };
+  std::vector<std::string> addresses;
+  for (const std::string_view address : split_list(text)) {
+    if (address.front() == '-' || !std::ranges::all_of(address, is_allowed)) {
+      throw InvalidValue(quote(address) + " is not a plain address; write them as ops@example.com, root");
+    }
+    addresses.emplace_back(address);
+  }
+  return addresses;
+}
+
+Column column_named(std::string_view name) {
+  const auto* const found = std::ranges::find(kColumns, name, &ColumnInfo::name);
+  if (found != kColumns.end()) return static_cast<Column>(found - kColumns.begin());
+  std::array<std::string_view, kColumns.size()> names;
+  std::ranges::transform(kColumns, names.begin(), &ColumnInfo::name);
+  throw InvalidValue(fmt::format("there is no column {}{}", quote(name), did_you_mean(name, names)));
+}
+
+bool Task::has_tag(std::string_view tag) const {
+  return std::ranges::any_of(split_list(tags),
+                             [&](std::string_view own) { return equal_ignoring_case(own, tag); });
+}
 
 Task parse_task(const TaskRow& row, Zone default_zone) {
   Task task;

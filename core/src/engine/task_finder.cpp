@@ -59,7 +59,7 @@ void TaskFinder::keep(std::shared_ptr<const Task> task, Progress progress) {
 std::optional<Found> TaskFinder::from_row(TaskId id, Instant now) {
   const TaskRow* row = store_.row(id);
   if (row == nullptr) return std::nullopt;
-  const auto task = std::make_shared<Task>(parse_task(*row, default_zone_));
+  const auto task = std::make_shared<Task>(read_task(*row, host_, store_));
   std::optional<Progress> by_id = store_.progress_by_id(id);
   const bool same_name = by_id && by_id->footing.name == task->name;
   if (!same_name && !task->name.empty()) {

@@ -20,7 +20,7 @@ struct Found {
 /// Idle tasks stay in the Store; only those about to be needed again are kept here.
 class TaskFinder {
  public:
-  TaskFinder(Store& store, Zone default_zone) : store_(store), default_zone_(default_zone) {}
+  TaskFinder(Store& store, const Host& host) : store_(store), host_(host) {}
 
   /// Nothing if neither a row nor a task is there. What is returned is no longer kept.
   std::optional<Found> find(TaskRef ref, Instant now);
@@ -44,7 +44,7 @@ class TaskFinder {
   bool continues_by_id(const Task& task, const Footing& footing, Instant now);
 
   Store& store_;
-  Zone default_zone_;
+  const Host& host_;
   boost::unordered_flat_map<TaskId, Kept> kept_;
 };
 

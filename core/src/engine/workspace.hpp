@@ -1,11 +1,14 @@
 #pragma once
 
 #include <unordered_map>
+#include <unordered_set>
 
 #include "engine/admission.hpp"
 #include "engine/agenda.hpp"
 #include "engine/clock_watch.hpp"
 #include "engine/job_table.hpp"
+#include "engine/pause_watch.hpp"
+#include "engine/relay.hpp"
 #include "engine/task_finder.hpp"
 #include "engine/task_timers.hpp"
 #include "tickd/engine/engine.hpp"
@@ -22,7 +25,9 @@ struct Workspace {
         time(parts.clock, options.node),
         scheduler({.max_threads = 0, .clock = &parts.clock}),
         timers(scheduler, agenda),
-        finder(store, options.default_zone),
+        finder(store, options.host),
+        relay(store, observer),
+        pauses(agenda, observer),
         admission(options.max_running),
         jobs(parts.clock, parts.runner, scheduler, admission,
              [this](TaskRef ref) { agenda.add_urgent({.ref = ref}); }) {}
@@ -38,18 +43,11 @@ struct Workspace {
             .state_lost_at = provenance.state_lost_for(id)};
   }
 
-  [[nodiscard]] Job job_for(const Run& run, std::shared_ptr<const Task> task) const {
-    return {.run = run.id,
-            .attempt = run.attempt,
-            .scheduled_at = run.scheduled_at,
-            .database_id = provenance.database_id,
-            .task = std::move(task)};
-  }
+  [[nodiscard]] Job job_for(const Run& run, TaskKey key, std::shared_ptr<const Task> task) const;
 
-  /// Keeps a place free for recurring jobs once one has been seen.
-  void note_kind_of(const Task& task) {
-    has_recurring_jobs |= task.enabled && task.schedule.is_recurring() && !task.is_heartbeat();
-  }
+  /// For each task that is read: logs its warning, and keeps a place free for recurring jobs once one is
+  /// seen.
+  void take_note_of(const Task& task);
 
   const EngineOptions options;
   Store& store;
@@ -60,12 +58,16 @@ struct Workspace {
   Scheduler scheduler;
   TaskTimers timers;
   TaskFinder finder;
+  Relay relay;
+  PauseWatch pauses;
   Admission admission;
   JobTable jobs;
   bool has_recurring_jobs = false;
   bool stopping = false;  ///< Edits and ended jobs are still stored, but nothing is claimed or started.
   /// A hash of the error that was last logged for each invalid row, so that each is logged once.
   std::unordered_map<TaskId, std::size_t> logged_errors;
+  /// By their text, since one cause can bear on every row.
+  std::unordered_set<std::string> logged_warnings;
 };
 
 }  // namespace tickd

@@ -23,6 +23,7 @@ std::uint64_t Schedule::fingerprint() const {
   if (const auto* interval = as<Interval>()) hash.add("rate").add(bits(interval->period));
   if (const auto* fixed = as<FixedDelay>()) hash.add("delay").add(bits(fixed->delay));
   if (as<Reboot>() != nullptr) hash.add("reboot");
+  if (const auto* after = as<After>()) hash.add("after").add(after->task);
   for (const auto& bound : {start_at, end_at})
     hash.add(bits(bound.value_or(Instant::min()).time_since_epoch()));
   return hash.value();
@@ -33,6 +34,7 @@ std::string Schedule::describe() const {
   if (const auto* interval = as<Interval>()) return "every " + format_duration(interval->period);
   if (const auto* fixed = as<FixedDelay>()) return format_duration(fixed->delay) + " after each run";
   if (const auto* once = as<Once>()) return "once at " + format_time(once->at);
+  if (const auto* after = as<After>()) return fmt::format("whenever {} succeeds", after->task);
   return as<Reboot>() != nullptr ? "at each boot" : "only on request";
 }
 

@@ -6,6 +6,7 @@
 
 #include "tickd/descriptor.hpp"
 #include "tickd/engine/store.hpp"
+#include "tickd/storage/files.hpp"
 
 namespace tickd::sqlite {
 namespace {
@@ -66,6 +67,16 @@ bool Connection::has_table(const char* name) {
   return Query(*this, "SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = ? COLLATE NOCASE")
       .with(std::string_view(name))
       .next();
+}
+
+void Connection::copy_to(const std::string& path) {
+  roll_back();
+  try {
+    create_private_file(path);
+  } catch (const Error& problem) {
+    throw StoreError(problem.what());
+  }
+  Query(*this, "VACUUM INTO ?").with(std::string_view(path)).run();
 }
 
 void Connection::roll_back() noexcept {

@@ -34,6 +34,9 @@ class Connection {
   void check_integrity();
   bool has_table(const char* name);
 
+  /// Writes a snapshot to a new file, for owner and group only.
+  void copy_to(const std::string& path);
+
   /// Ends the open transaction, if there is one, keeping nothing.
   void roll_back() noexcept;
 

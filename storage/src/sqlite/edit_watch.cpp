@@ -88,7 +88,8 @@ bool EditWatch::try_to_restore_triggers() {
 
 std::vector<TaskId> EditWatch::edited_after(std::int64_t position, std::size_t limit) {
   if (upheaval_) return {};  // There may be no log.
-  return Query(connection_, "SELECT task_id FROM tickd_changes WHERE seq > ? ORDER BY seq LIMIT ?")
+  return Query(connection_,
+               "SELECT task_id FROM tickd_changes WHERE seq > ? AND task_id NOT NULL ORDER BY seq LIMIT ?")
       .with(position, limit)
       .all<TaskId>();
 }
@@ -103,20 +104,22 @@ void EditWatch::skip_to_end_of_log() {
 bool EditWatch::read_log(Edits& edits) {
   // The entry that was read last must still be there, or the log has been trimmed or emptied past it.
   bool continuous = last_entry_.seq == 0;
+  bool has_orders = false;
   LogEntry entry;
   std::vector<TaskId> ids;
   for (log_.with(last_entry_.seq); ids.size() < kMostIdsInLook && log_.next();) {
     const std::int64_t previous = entry.seq;
     log_.into(entry.seq, entry.task_id);
     if (previous == 0) continuous = last_entry_.seq == 0 ? entry.seq == 1 : entry == last_entry_;
-    if (entry.seq > last_entry_.seq && (ids.empty() || ids.back() != entry.task_id))
-      ids.push_back(entry.task_id);
+    if (entry.seq <= last_entry_.seq) continue;
+    if (!entry.task_id) edits.has_orders = has_orders = true;
+    if (entry.task_id && (ids.empty() || ids.back() != entry.task_id)) ids.push_back(*entry.task_id);
   }
   last_entry_ = entry;
   if (!continuous) {
     skip_to_end_of_log();
     edits.extent = Edits::Extent::unknown;
-  } else if (ids.empty()) {
+  } else if (ids.empty() && !has_orders) {
     edits.extent = std::max(edits.extent, Edits::Extent::doubtful);
   } else {
     edits.ids.insert(edits.ids.end(), ids.begin(), ids.end());

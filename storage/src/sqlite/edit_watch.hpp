@@ -24,7 +24,7 @@ class EditWatch {
  private:
   struct LogEntry {
     std::int64_t seq = 0;
-    TaskId task_id = 0;
+    std::optional<TaskId> task_id;  // Nothing for a pause or a request.
 
     bool operator==(const LogEntry&) const = default;
   };

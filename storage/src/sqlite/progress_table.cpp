@@ -7,15 +7,15 @@
 namespace tickd::sqlite {
 namespace {
 
-// Parameters 1 and 2 are the key and version; these follow as 3 to 12, and 13 to 20.
+// Parameters 1 and 2 are the key and version; these follow as 3 to 12, and 13 to 22.
 constexpr std::string_view kPosition =
     "wake_at, cursor, last_slot, delayed_until, clock_node, clock_daemon, clock_stepped, open_runs, "
     "finished_runs, "
     "last_finished_run";
 constexpr std::string_view kPositionValues = "?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12";
 constexpr std::string_view kFooting =
-    "task_id, name, standing, deleted_at, fingerprint, anchor, boot, started_ahead";
-constexpr std::string_view kFootingValues = "?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20";
+    "task_id, name, standing, deleted_at, fingerprint, anchor, boot, alerted_at, stuck_at, started_ahead";
+constexpr std::string_view kFootingValues = "?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21, ?22";
 
 std::string select_where(std::string_view condition) {
   return fmt::format("SELECT key, version, {}, {} FROM progress WHERE {}", kPosition, kFooting, condition);
@@ -67,7 +67,8 @@ std::optional<ProgressTable::Record> ProgressTable::read(Query& query) {
   query.into(p.key, p.version, p.wake_at, p.cursor, p.last_slot, p.delayed_until, p.clock.node,
              p.clock.daemon, p.clock.stepped, record->has_open_runs, p.finished_runs, p.last_finished_run);
   Footing& f = p.footing;
-  query.into(f.task_id, f.name, f.standing, f.deleted_at, f.fingerprint, f.anchor, f.boot);
+  query.into(f.task_id, f.name, f.standing, f.deleted_at, f.fingerprint, f.anchor, f.boot, f.alerted_at,
+             f.stuck_at);
   f.started_ahead = split_instants(query.take<std::string_view>());
   return record;
 }
@@ -96,7 +97,7 @@ bool ProgressTable::write(Progress& progress, bool with_footing) {
   if (is_new || with_footing) {
     started_ahead = join_instants(f.started_ahead);
     query.also(f.task_id, TextOrNull{f.name}, f.standing, f.deleted_at, f.fingerprint, f.anchor, f.boot,
-               TextOrNull{started_ahead});
+               f.alerted_at, f.stuck_at, TextOrNull{started_ahead});
   }
   query.run();
   if (connection_.changed_rows() == 0) return false;

@@ -12,8 +12,8 @@ constexpr std::size_t kGroup = 32;
 std::string insert_runs(std::size_t count) {
   std::string sql = R"(
       INSERT OR FAIL INTO run (id, status, ordinal, previous, started_at, finished_at, exit_code, detail,
-                               task_key, scheduled_at, attempt, slots) VALUES )";
-  for (std::size_t i = 0; i < count; ++i) sql += "(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?),";
+                               task_key, scheduled_at, attempt, slots, origin) VALUES )";
+  for (std::size_t i = 0; i < count; ++i) sql += "(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?),";
   sql.pop_back();
   return sql;
 }
@@ -22,8 +22,8 @@ std::string insert_runs(std::size_t count) {
 
 RunTable::RunTable(Connection& connection)
     : open_runs_(connection, R"(
-          SELECT id, scheduled_at, started_at, attempt, status, detail, not_before, waits_its_turn,
-                 owner, process, mutex, timeout
+          SELECT id, scheduled_at, started_at, attempt, status, detail, origin, not_before, waits_its_turn,
+                 asked_wait, retry_of, alert, owner, process, mutex, timeout
           FROM open_run JOIN run ON id = run_id WHERE open_run.task_key = ? ORDER BY attempt = 1, id)"),
       claimed_slots_(connection, R"(
           WITH RECURSIVE chain(id) AS (SELECT ?2 UNION ALL SELECT previous FROM run JOIN chain USING (id))
@@ -41,18 +41,21 @@ RunTable::RunTable(Connection& connection)
                                = (?2, ?3, ?4, ?5, ?6, ?7, ?8)
           WHERE id = ?1)"),
       put_open_(connection, R"(
-          INSERT INTO open_run (task_key, run_id, not_before, waits_its_turn, owner, process, mutex, timeout)
-          VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
-          ON CONFLICT (task_key, run_id) DO UPDATE SET (not_before, owner, process, mutex, timeout) = (?3, ?5, ?6, ?7, ?8))"),
+          INSERT INTO open_run (task_key, run_id, not_before, waits_its_turn, asked_wait, retry_of, alert,
+                                owner, process, mutex, timeout)
+          VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)
+          ON CONFLICT (task_key, run_id) DO UPDATE SET (not_before, owner, process, mutex, timeout) = (?3, ?8, ?9, ?10, ?11))"),
       delete_open_(connection, "DELETE FROM open_run WHERE task_key = ? AND run_id = ?"),
-      put_output_(connection, "INSERT OR REPLACE INTO output (run_id, bytes) VALUES (?, ?)") {}
+      put_output_(connection,
+                  "INSERT OR REPLACE INTO output (run_id, cut_at, cut_bytes, bytes) VALUES (?, ?, ?, ?)") {}
 
 std::vector<Run> RunTable::open_runs(TaskKey key) {
   std::vector<Run> runs;
   for (open_runs_.with(key); open_runs_.next();) {
-    Run& run = runs.emplace_back(Run{.unsaved = false});
-    open_runs_.into(run.id, run.scheduled_at, run.started_at, run.attempt, run.status, run.detail,
-                    run.not_before, run.waits_its_turn);
+    Run& run = runs.emplace_back();
+    run.unsaved = false;
+    open_runs_.into(run.id, run.scheduled_at, run.started_at, run.attempt, run.status, run.detail, run.origin,
+                    run.not_before, run.waits_its_turn, run.asked_wait, run.retry_of, run.alert);
     if (!run.started_at) continue;
     Holding& holding = run.holding.emplace();
     open_runs_.into(holding.owner, holding.process, holding.mutex, holding.timeout);
@@ -79,6 +82,9 @@ void RunTable::bind_outcome(Query& query, const Run& run, std::optional<Link> li
 }
 
 void RunTable::write(TaskKey key, const Run& run, bool is_new, std::optional<Link> link) {
+  if (const Output& output = run.output; !output.bytes.empty()) {
+    put_output_.with(run.id, output.cut_at, output.cut_bytes, Blob{output.bytes}).run();
+  }
   if (is_new) {
     to_insert_.push_back({.key = key, .run = &run, .link = link});
     return;
@@ -93,7 +99,7 @@ void RunTable::finish_writing() {
     Query& query = (count == kGroup ? insert_group_ : insert_).with();
     for (const auto& [key, run, link] : left.first(count)) {
       bind_outcome(query, *run, link);
-      query.also(key, run->scheduled_at, run->attempt, run->slots);
+      query.also(key, run->scheduled_at, run->attempt, run->slots, run->origin);
     }
     query.run();
     left = left.subspan(count);
@@ -102,7 +108,8 @@ void RunTable::finish_writing() {
 
 void RunTable::write_open(TaskKey key, const Run& run, bool is_new) {
   write(key, run, is_new, std::nullopt);
-  put_open_.with(key, run.id, run.not_before, run.waits_its_turn);
+  put_open_.with(key, run.id, run.not_before, run.waits_its_turn, run.asked_wait, run.retry_of,
+                 TextOrNull{run.alert});
   if (const auto& holding = run.holding) {
     put_open_.also(std::string_view(holding->owner), TextOrNull{holding->process}, TextOrNull{holding->mutex},
                    holding->timeout);
@@ -115,7 +122,6 @@ void RunTable::write_open(TaskKey key, const Run& run, bool is_new) {
 void RunTable::write_finished(TaskKey key, const Run& run, bool is_new, Link link) {
   write(key, run, is_new, link);
   if (!is_new) delete_open_.with(key, run.id).run();
-  if (!run.output.empty()) put_output_.with(run.id, Blob{run.output}).run();
 }
 
 }  // namespace tickd::sqlite

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "sqlite/order_tables.hpp"
 #include "sqlite/state_file.hpp"
 #include "sqlite/task_file.hpp"
 
@@ -28,7 +29,11 @@ class TwoFileStore final : public SqliteStore {
     if (manages_ && !state_->is_in_place()) restore_state_file();
     tasks_.refresh(now, pending_);
     edits_seen_ = tasks_.watch().position();
-    if (pending_.extent == Edits::Extent::unknown) pair_files(now, false);
+    if (pending_.extent == Edits::Extent::unknown) {
+      requests_done_ = 0;
+      pair_files(now, false);
+    }
+    has_requests_ |= pending_.has_orders || pending_.extent != Edits::Extent::listed;
     return std::exchange(pending_, {});
   }
 
@@ -41,6 +46,12 @@ class TwoFileStore final : public SqliteStore {
 
   const TaskRow* row(TaskId id) override { return tasks_.table().find(id); }
   std::optional<TaskId> row_named(std::string_view name) override { return tasks_.table().id_named(name); }
+
+  bool has_chains() override { return tasks_.table().has_chains(); }
+  std::vector<Follower> followers_of(std::string_view name) override {
+    return tasks_.table().followers_of(name);
+  }
+  std::vector<Pause> pauses() override { return sqlite::read_pauses(tasks_.connection()); }
 
   std::optional<TaskId> scan(TaskId from, std::size_t limit,
                              const std::function<void(const Scanned&)>& visit) override {
@@ -94,6 +105,21 @@ class TwoFileStore final : public SqliteStore {
     return holder ? std::optional(holder->owner) : std::nullopt;
   }
 
+  std::optional<Run> run(RunId id) override {
+    std::optional<RunRecord> record = records().find_run(id);
+    if (!record) return std::nullopt;
+    record->run.output = records().output_of(id);
+    return std::move(record->run);
+  }
+
+  std::vector<Summons> pending_summonses(Instant now, std::size_t limit) override {
+    std::vector<Summons> pending = state_->summonses().pending(limit);
+    if (has_requests_) add_fresh_requests(now, limit, pending);
+    return pending;
+  }
+
+  void dismiss(std::span<const Summons> summonses) override { state_->dismiss(summonses); }
+
   std::vector<bool> commit(std::span<Decision* const> decisions) override {
     return state_->commit(decisions, edits_seen_);
   }
@@ -107,10 +133,28 @@ class TwoFileStore final : public SqliteStore {
     state_->check_integrity();
   }
 
-  std::optional<std::string> default_zone() override { return state_->default_zone(); }
-  void set_default_zone(std::string_view name) override { state_->set_default_zone(name); }
+  void copy_to(const DatabaseFiles& copy) override {
+    tasks_.connection().copy_to(copy.tasks);
+    if (!state_->is_in_memory()) state_->copy_to(copy.state);
+  }
+
+  TaskEditor& editor() override { return tasks_.editor(); }
+  Records& records() override { return state_->records(); }
 
  private:
+  void add_fresh_requests(Instant now, std::size_t limit, std::vector<Summons>& into) {
+    for (bool found = false; !found && has_requests_;) {
+      std::vector<Summons> requests = sqlite::read_requests(tasks_.connection(), requests_done_, limit);
+      has_requests_ = !requests.empty();
+      for (Summons& request : requests) {
+        const bool is_fresh = std::chrono::abs(now - *request.requested_at) <= kRequestLifetime &&
+                              !state_->summonses().is_answered(request);
+        found |= is_fresh;
+        if (!found) requests_done_ = request.id;
+        if (is_fresh) into.push_back(std::move(request));
+      }
+    }
+  }
   void pair_files(Instant now, bool tasks_are_new) {
     const std::uint64_t database_id = tasks_.database_id();
     const std::optional<Provenance> known = state_->provenance();
@@ -145,6 +189,8 @@ class TwoFileStore final : public SqliteStore {
   Provenance provenance_;
   Edits pending_;
   std::int64_t edits_seen_ = 0;
+  std::int64_t requests_done_ = 0;  // Those up to this id are answered or stale.
+  bool has_requests_ = true;        // There may be some after it.
 };
 
 }  // namespace

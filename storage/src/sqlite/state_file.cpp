@@ -55,6 +55,16 @@ RunTable& StateFile::runs() {
   return runs_;
 }
 
+SummonsTable& StateFile::summonses() {
+  begin_reading();
+  return summonses_;
+}
+
+SqliteRecords& StateFile::records() {
+  begin_reading();
+  return records_;
+}
+
 std::optional<Progress> StateFile::with_open_runs(std::optional<ProgressTable::Record> record) {
   if (!record) return std::nullopt;
   if (record->has_open_runs) record->progress.open = runs_.open_runs(record->progress.key);
@@ -68,11 +78,17 @@ std::vector<bool> StateFile::commit(std::span<Decision* const> decisions, std::i
   RunId last_id = runs_.last_id();
   std::vector<bool> won;
   won.reserve(decisions.size());
-  for (Decision* decision : decisions) won.push_back(!mutex_is_taken(*decision) && write(*decision, last_id));
+  for (Decision* decision : decisions) won.push_back(!has_lost(*decision) && write(*decision, last_id));
   runs_.finish_writing();
   note_edits_seen_.with(edits_seen).run();
   transaction.commit();
   return won;
+}
+
+void StateFile::dismiss(std::span<const Summons> summonses) {
+  WriteTransaction transaction(connection_);
+  for (const Summons& summons : summonses) summonses_.answer(summons, 0);
+  transaction.commit();
 }
 
 Swept StateFile::sweep(const Retention& retention, Instant now, std::int64_t limit) {
@@ -88,6 +104,12 @@ void StateFile::sync_commits(bool durably) {
   syncs_commits_.reset();
   connection_.execute(durably ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
   syncs_commits_ = durably;
+}
+
+bool StateFile::has_lost(const Decision& decision) {
+  return mutex_is_taken(decision) || std::ranges::any_of(decision.answered, [&](const Summons& summons) {
+           return summonses_.is_answered(summons);
+         });
 }
 
 bool StateFile::mutex_is_taken(const Decision& decision) {
@@ -120,7 +142,21 @@ bool StateFile::write(Decision& decision, RunId& last_id) {
     if (run.unsaved) runs_.write_open(progress.key, run, run.id > last_id);
   }
   last_id = next_id;
+  write_summonses(decision);
   return true;
+}
+
+void StateFile::write_summonses(const Decision& decision) {
+  for (const Summons& summons : decision.answered) {
+    RunId answer = 0;
+    for (const std::vector<Run>* runs : {&decision.finished, &decision.progress.open}) {
+      const auto run =
+          summons.requested_at ? std::ranges::find(*runs, summons.id, &Run::request) : runs->end();
+      if (run != runs->end()) answer = run->id;
+    }
+    summonses_.answer(summons, answer);
+  }
+  for (const Summons& summons : decision.summonses) summonses_.add(summons);
 }
 
 std::optional<Provenance> StateFile::provenance() {
@@ -145,22 +181,12 @@ void StateFile::pair(const Provenance& provenance, Instant now) {
                           standing = ?, deleted_at = coalesce(deleted_at, ?), fingerprint = NULL)")
       .with(Standing::deleted, now)
       .run();
+  connection_.execute("DELETE FROM summons");
   transaction.commit();
 }
 
 std::optional<std::int64_t> StateFile::edits_seen() {
   return Query(connection_, "SELECT edits_seen FROM tickd_state_meta").with().first<std::int64_t>();
-}
-
-std::optional<std::string> StateFile::default_zone() {
-  return Query(connection_, "SELECT default_zone FROM tickd_state_meta").with().first<std::string>();
-}
-
-void StateFile::set_default_zone(std::string_view name) {
-  release();
-  Query(connection_, "UPDATE tickd_state_meta SET default_zone = ?1 WHERE default_zone IS NOT ?1")
-      .with(name)
-      .run();
 }
 
 bool StateFile::is_in_place() const {
@@ -176,12 +202,7 @@ void StateFile::write_back() {
   const std::string copy = path + ".new";
   std::error_code error;
   for (const std::string& stale : {copy, wal_path_, path + "-shm"}) std::filesystem::remove(stale, error);
-  try {
-    create_private_file(copy);
-  } catch (const Error& problem) {
-    throw StoreError(problem.what());
-  }
-  Query(connection_, "VACUUM INTO ?").with(std::string_view(copy)).run();
+  connection_.copy_to(copy);
   connection_.leave_wal_on_close();
   std::filesystem::rename(copy, path, error);
   if (error) throw StoreError(path + ": " + error.message());

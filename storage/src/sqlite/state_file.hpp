@@ -2,6 +2,7 @@
 
 #include "sqlite/progress_table.hpp"
 #include "sqlite/run_table.hpp"
+#include "sqlite/sqlite_records.hpp"
 #include "sqlite/sweeper.hpp"
 
 namespace tickd::sqlite {
@@ -20,11 +21,14 @@ class StateFile {
   /// Each starts a read transaction if none is open, which saves two system calls for every later query.
   ProgressTable& progress();
   RunTable& runs();
+  SummonsTable& summonses();
+  SqliteRecords& records();
   void release() noexcept { connection_.roll_back(); }
 
   std::optional<Progress> with_open_runs(std::optional<ProgressTable::Record> record);
   /// `edits_seen` is the position in the task file's change log.
   std::vector<bool> commit(std::span<Decision* const> decisions, std::int64_t edits_seen);
+  void dismiss(std::span<const Summons> summonses);
   std::optional<std::int64_t> edits_seen();
   Swept sweep(const Retention& retention, Instant now, std::int64_t limit);
 
@@ -35,8 +39,8 @@ class StateFile {
   void pair(const Provenance& provenance, Instant now);
 
   void check_integrity() { connection_.check_integrity(); }
-  std::optional<std::string> default_zone();
-  void set_default_zone(std::string_view name);
+  [[nodiscard]] bool is_in_memory() const { return connection_.path() == ":memory:"; }
+  void copy_to(const std::string& path) { connection_.copy_to(path); }
 
   /// Whether the names of the file and its -wal still lead to those that are open.
   [[nodiscard]] bool is_in_place() const;
@@ -48,6 +52,8 @@ class StateFile {
   void begin_reading();
   void sync_commits(bool durably);
   bool write(Decision& decision, RunId& last_id);
+  void write_summonses(const Decision& decision);
+  bool has_lost(const Decision& decision);
   bool mutex_is_taken(const Decision& decision);
 
   Connection connection_;
@@ -60,6 +66,8 @@ class StateFile {
                          "UPDATE tickd_state_meta SET edits_seen = ?1 WHERE edits_seen IS NOT ?1"};
   ProgressTable progress_{connection_};
   RunTable runs_{connection_};
+  SummonsTable summonses_{connection_};
+  SqliteRecords records_{connection_};
   Sweeper sweeper_{connection_};
 };
 

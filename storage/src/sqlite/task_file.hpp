@@ -2,6 +2,7 @@
 
 #include "sqlite/edit_watch.hpp"
 #include "sqlite/file_identity.hpp"
+#include "sqlite/sqlite_editor.hpp"
 #include "sqlite/task_table.hpp"
 #include "tickd/storage/sqlite_store.hpp"
 
@@ -22,7 +23,10 @@ class TaskFile {
 
   void check_integrity() { open_->connection.check_integrity(); }
 
+  TaskEditor& editor() { return open_->editor; }
+
   /// These need a snapshot.
+  Connection& connection() { return open_->connection; }
   TaskTable& table() { return open_->table; }
   EditWatch& watch() { return open_->watch; }
   std::uint64_t database_id();
@@ -34,6 +38,7 @@ class TaskFile {
     Connection connection;
     TaskTable table{connection};
     EditWatch watch{connection};
+    SqliteEditor editor{connection};
     std::optional<FileIdentity> identity;
   };
 

@@ -2,25 +2,38 @@
 
 #include "sqlite/connection.hpp"
 #include "tickd/engine/columns.hpp"
+#include "tickd/engine/store.hpp"
 
 namespace tickd::sqlite {
 
-/// Reads rows of `tasks`. A row that it returns lasts until the next call.
+/// Reads rows of `tasks`. A row that is found lasts until the next is found, and a scanned one until the next
+/// is scanned.
 class TaskTable {
  public:
   explicit TaskTable(Connection& connection);
   TaskTable(const TaskTable&) = delete;
   TaskTable& operator=(const TaskTable&) = delete;
 
-  const TaskRow* find(TaskId id) { return read(by_id_.with(id)); }
+  const TaskRow* find(TaskId id) { return read(by_id_.with(id), found_); }
   std::optional<TaskId> id_named(std::string_view name) { return by_name_.with(name).first<TaskId>(); }
   std::optional<TaskId> highest_id() { return highest_id_.with().first<TaskId>(); }
 
-  const TaskRow* first_from(TaskId id) { return read(from_id_.with(id)); }
-  const TaskRow* next() { return read(from_id_); }
+  bool has_chains() { return has_chains_.with().first<bool>().has_value(); }
+  std::vector<Follower> followers_of(std::string_view name);
+
+  const TaskRow* first_from(TaskId id) { return read(from_id_.with(id), scanned_); }
+  const TaskRow* next() { return read(from_id_, scanned_); }
 
  private:
-  const TaskRow* read(Query& query) { return query.next() ? &row_ : nullptr; }
+  struct Buffer {
+    std::array<std::string, kColumns.size()> texts;
+    TaskRow row;
+  };
+
+  const TaskRow* read(Query& query, Buffer& buffer) {
+    filling_ = &buffer;
+    return query.next() ? &buffer.row : nullptr;
+  }
 
   /// The queries pass each row to this SQL function, which costs a third less than asking for each column in
   /// turn.
@@ -30,8 +43,11 @@ class TaskTable {
   Query from_id_;
   Query by_name_;
   Query highest_id_;
-  std::array<std::string, kColumns.size()> texts_;
-  TaskRow row_;
+  Query has_chains_;
+  Query followers_;
+  Buffer found_;
+  Buffer scanned_;
+  Buffer* filling_ = nullptr;
 };
 
 }  // namespace tickd::sqlite

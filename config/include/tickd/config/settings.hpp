@@ -30,6 +30,7 @@ struct Settings {
   std::filesystem::path db;
   std::optional<Zone> timezone;
   std::size_t max_running = 0;
+  std::string on_failure;
   Duration shutdown_timeout{};
   Duration poll_interval{};
   bool allow_shared_folder = false;

@@ -11,7 +11,7 @@ namespace tickd {
 
 struct EngineOptions {
   std::size_t max_running = 256;
-  Zone default_zone;
+  Host host;
   Retention retention;
   /// Owns the runs that this engine starts. Its successor after a restart must have the same name.
   std::string node;

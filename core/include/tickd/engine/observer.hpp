@@ -12,6 +12,7 @@ enum class Level : std::uint8_t { debug, info, warning, error };
 struct Subject {
   TaskId id = 0;
   std::string_view name;
+  const Task* task = nullptr;  ///< Null if the row is gone.
 };
 
 /// Is told, on the engine's thread, of what has been committed.
@@ -19,9 +20,9 @@ class Observer {
  public:
   virtual ~Observer() = default;
 
-  /// `task` is null if it was removed.
-  virtual void task_changed(Subject subject, Change change, const Task* task,
-                            std::optional<Instant> next) = 0;
+  virtual void task_changed(Subject subject, Change change, std::optional<Instant> next) = 0;
+  /// Of the task's `warning`, once for each text.
+  virtual void task_warned(Subject subject) = 0;
   virtual void run_changed(Subject subject, const Run& run) = 0;
   /// The tasks are loaded. Called once.
   virtual void ready(std::size_t tasks) = 0;

@@ -4,7 +4,9 @@
 #include <string_view>
 #include <vector>
 
+#include "tickd/engine/pause.hpp"
 #include "tickd/engine/progress.hpp"
+#include "tickd/engine/summons.hpp"
 #include "tickd/engine/task.hpp"
 
 // What becomes of each slot. These functions have no I/O, clock or randomness: all they know is in their
@@ -16,6 +18,7 @@ struct JobReport {
   RunId run = 0;
   std::string_view process;
   bool survived_crash = false;
+  const Output* output = nullptr;    ///< Set if it has printed more.
   const Outcome* outcome = nullptr;  ///< Set once it has ended,
   Duration since_end{};              ///< which was this long ago.
 };
@@ -38,24 +41,43 @@ struct Situation {
   /// The slots that the task's records show as started or waiting. Filled in only if `needs_history`.
   std::span<const Instant> history;
   std::span<const JobReport> jobs;
+  std::span<const Summons> summonses;
+  std::span<const Pause* const> pauses;  ///< Those that bear on the task, active or ended.
   Capacity capacity;
 };
 
 /// What a row's edit meant.
 enum class Change : std::uint8_t { none, added, updated, rescheduled, enabled, disabled, invalid, removed };
 
+/// A reason for an alert.
+struct Trouble {
+  enum class Kind : std::uint8_t { failed, stuck, invalid };
+
+  Kind kind = Kind::failed;
+  RunId run = 0;
+};
+
+/// A job to end, as `killed`.
+struct Kill {
+  RunId run = 0;
+  std::string_view why;
+};
+
 struct Decision {
   /// To commit. Open runs that are `unsaved`, `running` and not yet reported on are to be started after it.
   Progress progress;
   std::vector<Run> finished;
+  std::vector<Summons> answered;
+  std::vector<Summons> summonses;  ///< On other tasks. The engine adds these.
   bool progress_changed = false;
   bool footing_changed = false;
 
   Change change = Change::none;
-  std::vector<RunId> to_replace;     ///< Jobs to kill for `overlap = replace`.
+  bool is_paused = false;
+  std::vector<Trouble> troubles;
+  std::vector<Kill> kills;
   std::optional<Instant> held_slot;  ///< A slot that lacks only a place or the mutex.
   std::optional<Instant> next_slot;  ///< When the next slot starts, jitter included.
-  std::optional<Instant> next_retry;
 
   [[nodiscard]] bool needs_commit() const { return progress_changed || footing_changed; }
 };
@@ -69,6 +91,9 @@ Decision preview(const Task* task, Progress progress, const Situation& situation
 
 /// Only records ended jobs, for when nothing may start. `task` is the row as it last was, if that is known.
 Decision settle(const Task* task, Progress progress, const Situation& situation);
+
+/// Of the pauses that hold the task now, the one that ends last.
+const Pause* active_pause(const Situation& situation);
 
 /// Whether deciding takes `Situation::history`, which is rare and costs a query.
 bool needs_history(const Task& task, const Progress& progress, Instant now);

@@ -24,6 +24,8 @@ struct Footing {
   Instant anchor;                            ///< Where intervals count from, with no `start_at`.
   std::uint64_t boot = 0;                    ///< The boot that `@reboot` has dealt with.
   std::vector<Instant> started_ahead;        ///< Slots that ran before the clock was corrected, in order.
+  std::optional<Instant> alerted_at;         ///< The last alert of a failure, since the last success.
+  std::optional<Instant> stuck_at;           ///< The last alert of a stuck run.
 };
 
 /// Says how far the wall clock has been stepped in one daemon's life. Delays are stored as wall times beside

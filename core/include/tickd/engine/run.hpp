@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "tickd/engine/output.hpp"
 #include "tickd/engine/task_id.hpp"
 #include "tickd/schedule/time.hpp"
 
@@ -28,6 +29,22 @@ constexpr std::string_view to_string(Status status) {
   return kNames[static_cast<std::size_t>(status)];
 }
 
+/// To follow a subject, as in "backup timed out".
+constexpr std::string_view to_phrase(Status status) {
+  constexpr std::array<std::string_view, 9> kPhrases{"is waiting", "is running",  "succeeded",
+                                                     "failed",     "timed out",   "was interrupted",
+                                                     "was killed", "was skipped", "was missed"};
+  return kPhrases[static_cast<std::size_t>(status)];
+}
+
+/// What called for a run. The numbers are stored.
+enum class Origin : std::uint8_t { schedule = 0, upstream = 1, alert = 2, request = 3 };
+
+constexpr std::string_view to_string(Origin origin) {
+  constexpr std::array<std::string_view, 4> kNames{"schedule", "upstream", "alert", "request"};
+  return kNames[static_cast<std::size_t>(origin)];
+}
+
 /// The outcomes that `retries` answers, and that history keeps longer.
 constexpr bool is_failure(Status status) { return status >= Status::failed && status <= Status::interrupted; }
 
@@ -50,13 +67,20 @@ struct Run {
   std::optional<int> exit_code;
   std::int64_t slots = 1;
   std::string detail;
-  std::string output;
+  Output output;
+  Origin origin = Origin::schedule;
 
   std::optional<Instant> not_before;  ///< When a retry is due.
-  bool waits_its_turn = false;        ///< Runs after the task's earlier runs, whatever `overlap` says.
+  Duration asked_wait{};              ///< What the failed attempt's server asked for.
+  RunId retry_of = 0;
+  std::string alert;            ///< The summary of the trouble that an alert is about.
+  bool waits_its_turn = false;  ///< Runs after the task's earlier runs, whatever `overlap` says.
   std::optional<Holding> holding;
 
-  bool unsaved = true;  ///< Differs from what the Store has.
+  // These are not stored with the run.
+  std::int64_t request = 0;  ///< The request that it answers.
+  bool ends_slot = false;    ///< Its status is the last word on its slot, for followers and alerts.
+  bool unsaved = true;       ///< Differs from what the Store has.
 };
 
 /// How a job ended, as its Runner saw it.
@@ -64,7 +88,8 @@ struct Outcome {
   Status status = Status::failed;
   std::optional<int> exit_code;
   std::string detail;
-  std::string output;
+  Output output;
+  Duration retry_after{};  ///< The least wait before another attempt.
 };
 
 }  // namespace tickd

@@ -14,6 +14,11 @@ struct Job {
   Instant scheduled_at;
   std::uint64_t database_id = 0;
   std::shared_ptr<const Task> task;
+  /// The same for every attempt at a slot, and different for any other slot, task or database.
+  std::uint64_t slot_key = 0;
+
+  /// `slot_key` with the scheduled time, as text.
+  [[nodiscard]] std::string idempotency_key() const;
 };
 
 /// Hears from a Runner, on the engine's thread, and never from inside a call to that Runner.
@@ -21,6 +26,8 @@ class JobListener {
  public:
   virtual ~JobListener() = default;
 
+  /// There is more in `output_so_far`.
+  virtual void job_printed(RunId run) = 0;
   virtual void job_ended(RunId run, Outcome outcome) = 0;
 };
 
@@ -32,8 +39,11 @@ class Runner {
 
   virtual void start(Job job, JobListener& listener) = 0;
 
-  /// Any text that lets `adopt` find a running job again. Empty if the job has yet to start.
-  virtual std::string identify(RunId run) = 0;
+  /// Any text that lets `adopt` find a running job again. Empty if none is needed; nothing if the job has yet
+  /// to start.
+  virtual std::optional<std::string> identify(RunId run) = 0;
+
+  virtual Output output_so_far(RunId run) = 0;
 
   /// Watches a job that an earlier daemon started; false if it is gone. `process` is empty if that daemon
   /// died before it could store one, and `job.task` is null if the row is gone.

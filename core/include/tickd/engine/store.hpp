@@ -4,6 +4,7 @@
 #include <span>
 
 #include "tickd/engine/policy.hpp"
+#include "tickd/engine/task_reader.hpp"
 #include "tickd/error.hpp"
 
 namespace tickd {
@@ -39,6 +40,7 @@ struct Edits {
 
   Extent extent = Extent::listed;
   std::vector<TaskId> ids;
+  bool has_orders = false;            ///< A pause or a request was written.
   std::vector<std::string> notices;   ///< For the log: what the Store found and put right,
   std::vector<std::string> problems;  ///< and what it could not.
 };
@@ -86,20 +88,25 @@ struct HeadStart {
   std::vector<TaskId> edited;                   ///< Rows written to since the last daemon looked.
 };
 
+/// A row whose `after_task` names some task.
+struct Follower {
+  TaskId id = 0;
+  std::string name;
+};
+
 /// The tasks, their progress and their runs. It holds no policy. One thread uses it at a time, and any method
 /// may throw StoreError.
-class Store {
+class Store : public RowSource {
  public:
-  virtual ~Store() = default;
-
   /// Moves on to the latest commit. Rows are read from that one snapshot until `release`.
   virtual Edits refresh(Instant now) = 0;
   virtual void release() noexcept = 0;
   [[nodiscard]] virtual Provenance provenance() const = 0;
 
-  /// Null if there is none. Valid until the next call.
-  virtual const TaskRow* row(TaskId id) = 0;
-  virtual std::optional<TaskId> row_named(std::string_view name) = 0;
+  /// Whether any row has an `after_task`.
+  virtual bool has_chains() = 0;
+  virtual std::vector<Follower> followers_of(std::string_view name) = 0;
+  virtual std::vector<Pause> pauses() = 0;
 
   /// Visits about `limit` ids from `from` on, in order. Returns where to go on, or nothing at the end.
   virtual std::optional<TaskId> scan(TaskId from, std::size_t limit,
@@ -121,9 +128,18 @@ class Store {
   /// The node whose job holds `mutex`.
   virtual std::optional<std::string> mutex_owner(std::string_view mutex) = 0;
 
+  /// With its output.
+  virtual std::optional<Run> run(RunId id) = 0;
+
+  /// Up to `limit` each of the tasks' summonses, and of the requests that are fresh, that have no answer.
+  /// Oldest first.
+  virtual std::vector<Summons> pending_summonses(Instant now, std::size_t limit) = 0;
+  /// Answers summonses whose task is gone.
+  virtual void dismiss(std::span<const Summons> summonses) = 0;
+
   /// Stores the decisions durably, in order and in one transaction, and says which won. One loses if its
-  /// task's version has moved, or its id, name or mutex is taken. Winners get their new version, key and run
-  /// ids.
+  /// task's version has moved, its id, name or mutex is taken, or a summons has been answered already.
+  /// Winners get their new version, key and run ids.
   virtual std::vector<bool> commit(std::span<Decision* const> decisions) = 0;
 
   /// Looks at the next `limit` runs, going round and round, and deletes those that `retention` lets go.

@@ -31,7 +31,28 @@ struct ShellCommand {
 struct Program {
   std::vector<std::string> argv;
 };
-using Action = std::variant<Heartbeat, ShellCommand, Program>;
+struct Header {
+  /// Plain text, and then the value of an environment variable if one is named.
+  struct Piece {
+    std::string text;
+    std::string variable;
+  };
+
+  /// False for a text with a line break, which would start another header.
+  static bool can_hold(std::string_view text);
+
+  std::string name;
+  std::vector<Piece> value;
+};
+struct HttpCall {
+  std::string url;
+  std::string method;  ///< Empty to go by whether there is input.
+  std::vector<Header> headers;
+};
+struct HandlerCall {
+  std::string name;
+};
+using Action = std::variant<Heartbeat, ShellCommand, Program, HttpCall, HandlerCall>;
 
 /// A name, and its value or nothing to unset it.
 struct Variable {
@@ -51,16 +72,29 @@ struct Task {
   TaskId id = 0;
   std::string name;
   bool enabled = true;
+  std::string tags;
+  std::string on_failure;
   /// As `cron: hour 25 is outside 0-23`. If set, only the members above mean anything.
   std::string error;
+  /// Something that will not work, though the task runs.
+  std::string warning;
 
   Schedule schedule;
   Action action;
   JobContext context;
   Policy policy;
+  std::vector<std::string> mailto;
 
   [[nodiscard]] bool is_heartbeat() const { return std::holds_alternative<Heartbeat>(action); }
+  /// In any letter case.
+  [[nodiscard]] bool has_tag(std::string_view tag) const;
+  /// What a command takes: its name, else its id.
+  [[nodiscard]] std::string label() const { return name.empty() ? std::to_string(id) : name; }
 };
+
+/// Plain addresses or account names only: to sendmail, a leading - is an option, | a command and / a file.
+/// Throws InvalidValue.
+std::vector<std::string> parse_addresses(std::string_view text);
 
 /// A bad row gives a Task with `error` set. `default_zone` is for rows with no `timezone`.
 Task parse_task(const TaskRow& row, Zone default_zone);

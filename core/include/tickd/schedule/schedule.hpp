@@ -22,7 +22,11 @@ struct Schedule {
     Instant at;
   };
 
-  std::variant<Manual, Reboot, Cron, Interval, FixedDelay, Once> rule;
+  struct After {
+    std::string task;
+  };
+
+  std::variant<Manual, Reboot, Cron, Interval, FixedDelay, Once, After> rule;
   Zone zone;
   std::optional<Instant> start_at;  ///< Both bounds are inclusive.
   std::optional<Instant> end_at;

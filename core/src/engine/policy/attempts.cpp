@@ -20,6 +20,9 @@ void erase_finished(Decision& decision) {
   std::erase_if(decision.progress.open, [](const Run& run) { return run.finished_at.has_value(); });
 }
 
+/// A person or an alert is waiting for it, so it does not queue behind a retry that is not due.
+bool is_on_demand(const Run& run) { return run.origin == Origin::request || run.origin == Origin::alert; }
+
 template <class Predicate>
 void skip_where(Predicate matches, std::string_view why, Decision& decision, Instant now) {
   for (Run& run : decision.progress.open) {
@@ -29,31 +32,41 @@ void skip_where(Predicate matches, std::string_view why, Decision& decision, Ins
 }
 
 /// The wait before attempt `attempt`.
-Duration retry_wait(const Policy& policy, int attempt) {
+Duration retry_wait(const Policy& policy, int attempt, Duration asked) {
   const Duration longest = std::max<Duration>(1h, policy.retry_delay);
   Duration wait = policy.retry_delay;
   for (int doubled = 2; doubled < attempt && wait < longest; ++doubled) wait *= 2;
-  return std::min(wait, longest);
+  return std::min(std::max(wait, asked), longest);
 }
 
-std::optional<Run> retry_of(const Run& run, const Task& task, const Progress& progress, Instant now) {
+std::optional<Run> retry_of(const Run& run, Duration asked_wait, const Task& task, const Progress& progress,
+                            Instant now) {
   const auto is_next_slot = [&](const Run& other) {
     return other.id > run.id && !other.waits_its_turn && !other.finished_at;
   };
   if (run.attempt > task.policy.retries || std::ranges::any_of(progress.open, is_next_slot))
     return std::nullopt;
-  const Duration wait = retry_wait(task.policy, run.attempt + 1);
-  return Run{.scheduled_at = run.scheduled_at,
-             .attempt = run.attempt + 1,
-             .detail = "retry in " + format_duration(wait),
-             .not_before = now + wait,
-             .waits_its_turn = run.waits_its_turn};
+  const Duration wait = retry_wait(task.policy, run.attempt + 1, asked_wait);
+  Run retry{.scheduled_at = run.scheduled_at,
+            .attempt = run.attempt + 1,
+            .origin = run.origin,
+            .not_before = now + wait,
+            .asked_wait = asked_wait,
+            .retry_of = run.id,
+            .waits_its_turn = run.waits_its_turn};
+  retry.detail = "retry in " + format_duration(wait);
+  retry.alert = run.alert;
+  return retry;
 }
 
 void note_living_job(Run& run, const JobReport& report, Decision& decision) {
   Holding& holding = run.holding.value();
   if (!report.process.empty() && holding.process != report.process) {
     holding.process = report.process;
+    decision.progress_changed = run.unsaved = true;
+  }
+  if (report.output != nullptr) {
+    run.output = *report.output;
     decision.progress_changed = run.unsaved = true;
   }
   if (report.survived_crash && run.status == Status::running) {
@@ -71,6 +84,7 @@ void hold(Run& run, std::string_view why) {
 void start(Run& run, const Task& task, Decision& decision, const Situation& situation) {
   run.started_at = situation.now;
   if (task.is_heartbeat()) {
+    run.ends_slot = true;
     finish(run, Status::succeeded, "", decision, situation.now);
     return;
   }
@@ -84,18 +98,20 @@ void start(Run& run, const Task& task, Decision& decision, const Situation& situ
 
 void ask_to_replace(Decision& decision) {
   for (const Run& run : decision.progress.open) {
-    if (is_alive(run) && run.id != 0 && !run.waits_its_turn) decision.to_replace.push_back(run.id);
+    if (is_alive(run) && run.id != 0 && !run.waits_its_turn)
+      decision.kills.push_back({run.id, "replaced by a later slot"});
   }
 }
 
 /// Whether a retry must wait longer. No wait exceeds its full length, whatever the clock has done.
 bool retry_is_pending(Run& run, const Task& task, Decision& decision, Instant now) {
   if (!run.not_before || *run.not_before <= now) return false;
-  if (const Instant latest = now + retry_wait(task.policy, run.attempt); *run.not_before > latest) {
+  if (const Instant latest = now + retry_wait(task.policy, run.attempt, run.asked_wait);
+      *run.not_before > latest) {
     run.not_before = latest;
     decision.progress_changed = run.unsaved = true;
   }
-  decision.next_retry = run.not_before;
+  wake_by(run.not_before, decision.progress);
   return true;
 }
 
@@ -113,9 +129,10 @@ void record_job_news(const Task* task, Decision& decision, const Situation& situ
     const Outcome& outcome = *report.outcome;
     std::optional<Run> retry;
     if (task != nullptr && is_failure(outcome.status))
-      retry = retry_of(*run, *task, decision.progress, situation.now);
+      retry = retry_of(*run, outcome.retry_after, *task, decision.progress, situation.now);
     run->exit_code = outcome.exit_code;
     run->output = outcome.output;
+    run->ends_slot = !retry;
     finish(*run, outcome.status, outcome.detail, decision, situation.now - report.since_end);
     open.erase(run);
     if (retry) open.insert(open.begin(), std::move(*retry));
@@ -133,6 +150,7 @@ void add_slot(const Task& task, Run slot, Decision& decision, const Situation& s
       finish(slot, Status::skipped,
              running ? "the previous run is still going" : "the previous run is still waiting", decision,
              situation.now);
+      alert_if_stuck(task, decision.finished.back().scheduled_at, decision, situation);
       return;
     }
     const auto is_replaceable = [](const Run& run) { return is_waiting(run) && !run.waits_its_turn; };
@@ -153,12 +171,15 @@ void start_waiting_runs(const Task& task, Decision& decision, const Situation& s
   Capacity capacity = situation.capacity;
   bool busy = std::ranges::any_of(decision.progress.open, is_alive);
   bool held = false;
+  bool behind_retry = false;
   for (Run& run : decision.progress.open) {
     if (!is_waiting(run)) continue;
-    if (held) {
+    if (decision.is_paused && run.origin != Origin::request) {
+      hold(run, "paused");
+    } else if (held || (behind_retry && !is_on_demand(run))) {
       hold(run, "behind an earlier slot");
     } else if (retry_is_pending(run, task, decision, situation.now)) {
-      held = true;
+      behind_retry = true;
     } else if (busy && (policy.overlap != Overlap::allow || run.waits_its_turn)) {
       hold(run, "the previous run is still going");
       if (policy.overlap == Overlap::replace && !run.waits_its_turn) ask_to_replace(decision);
@@ -184,13 +205,29 @@ void cancel_waiting_runs(std::string_view why, Decision& decision, const Situati
   // A one-shot that never started is still owed its run, should the task come back. A series starts afresh
   // anyway.
   for (const Run& run : progress.open) {
-    if (is_waiting(run) && run.attempt == 1 && run.scheduled_at == progress.cursor) progress.cursor -= 1ms;
+    if (is_waiting(run) && run.attempt == 1 && run.origin == Origin::schedule &&
+        run.scheduled_at == progress.cursor)
+      progress.cursor -= 1ms;
   }
   skip_where(is_waiting, why, decision, situation.now);
 }
 
 void cancel_retries(Decision& decision, const Situation& situation) {
+  for (Run& run : decision.progress.open) run.ends_slot = is_retry(run);
   skip_where(is_retry, "the next slot came before this retry", decision, situation.now);
+}
+
+void kill_runs(Decision& decision, const Situation& situation) {
+  constexpr std::string_view kWhy = "ended on request";
+  std::vector<Run>& open = decision.progress.open;
+  const bool is_running = std::ranges::any_of(open, is_alive);
+  for (Run& run : open) {
+    if (is_alive(run)) decision.kills.push_back({run.id, kWhy});
+    if (is_running) continue;
+    run.ends_slot = true;
+    finish(run, Status::killed, kWhy, decision, situation.now);
+  }
+  erase_finished(decision);
 }
 
 }  // namespace tickd::policy

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "engine/policy/rules.hpp"
 
 namespace tickd {
@@ -13,20 +15,25 @@ Decision follow_row_and_clock(const Task* task, Progress progress, const Situati
   return decision;
 }
 
+void advance(const Task& task, Decision& decision, const Situation& situation) {
+  const Pause* pause = active_pause(situation);
+  decision.is_paused = pause != nullptr;
+  if (!decision.is_paused) policy::claim_due_slots(task, decision, situation);
+  policy::start_waiting_runs(task, decision, situation);
+  policy::start_fixed_delay(task, decision, situation);
+  decision.next_slot = policy::next_slot_start(task, decision.progress, situation);
+  policy::wake_by(decision.is_paused ? pause->until : decision.next_slot, decision.progress);
+}
+
 }  // namespace
 
 Decision decide(const Task* task, Progress progress, const Situation& situation) {
   Decision decision = follow_row_and_clock(task, std::move(progress), situation);
-  policy::record_job_news(is_active(task) ? task : nullptr, decision, situation);
   decision.progress.wake_at.reset();
-  if (!is_active(task)) return decision;
-  policy::claim_due_slots(*task, decision, situation);
-  policy::start_waiting_runs(*task, decision, situation);
-  policy::start_fixed_delay(*task, decision, situation);
-  decision.next_slot = policy::next_slot_start(*task, decision.progress, situation);
-  decision.progress.wake_at = decision.next_slot;
-  if (decision.next_retry)
-    decision.progress.wake_at = std::min(*decision.next_retry, decision.next_slot.value_or(Instant::max()));
+  policy::record_job_news(is_active(task) ? task : nullptr, decision, situation);
+  if (task != nullptr) policy::answer_summonses(*task, decision, situation);
+  if (is_active(task)) advance(*task, decision, situation);
+  policy::raise_alerts(task, decision, situation);
   return decision;
 }
 
@@ -34,6 +41,7 @@ Decision preview(const Task* task, Progress progress, const Situation& situation
   Decision decision = follow_row_and_clock(task, std::move(progress), situation);
   if (is_active(task)) decision.next_slot = policy::next_slot_start(*task, decision.progress, situation);
   decision.progress.wake_at = decision.next_slot;
+  policy::raise_alerts(task, decision, situation);
   return decision;
 }
 
@@ -46,6 +54,7 @@ Decision settle(const Task* task, Progress progress, const Situation& situation)
   if (active && footing.fingerprint == task->schedule.fingerprint()) {
     policy::start_fixed_delay(*task, decision, situation);
   }
+  policy::raise_alerts(task, decision, situation);
   return decision;
 }
 
@@ -55,6 +64,16 @@ bool needs_history(const Task& task, const Progress& progress, Instant now) {
     return progress.footing.fingerprint != task.schedule.fingerprint();
   }
   return task.schedule.is_periodic() && policy::clock_was_corrected(progress, now);
+}
+
+const Pause* active_pause(const Situation& situation) {
+  const Pause* longest = nullptr;
+  for (const Pause* pause : situation.pauses) {
+    if (!pause->is_active(situation.now)) continue;
+    if (longest == nullptr || pause->until.value_or(Instant::max()) > longest->until.value_or(Instant::max()))
+      longest = pause;
+  }
+  return longest;
 }
 
 }  // namespace tickd

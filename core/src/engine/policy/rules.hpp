@@ -31,9 +31,26 @@ void add_slot(const Task& task, Run slot, Decision& decision, const Situation& s
 void start_waiting_runs(const Task& task, Decision& decision, const Situation& situation);
 void cancel_waiting_runs(std::string_view why, Decision& decision, const Situation& situation);
 void cancel_retries(Decision& decision, const Situation& situation);
+void kill_runs(Decision& decision, const Situation& situation);
+
+// summons.cpp
+void answer_summonses(const Task& task, Decision& decision, const Situation& situation);
+
+// alerts.cpp
+void raise_alerts(const Task* task, Decision& decision, const Situation& situation);
+void alert_if_stuck(const Task& task, Instant skipped_slot, Decision& decision, const Situation& situation);
+
+inline std::string paused_because(const Pause& pause) {
+  return pause.reason.empty() ? "paused" : "paused: " + pause.reason;
+}
+
+inline void wake_by(std::optional<Instant> time, Progress& progress) {
+  if (time && (!progress.wake_at || *time < *progress.wake_at)) progress.wake_at = time;
+}
 
 /// Moves a run to the decision's finished ones. `run` keeps its `finished_at`, by which it is then erased.
 inline void finish(Run& run, Status status, std::string_view detail, Decision& decision, Instant now) {
+  run.ends_slot |= run.origin == Origin::alert && !run.started_at;
   run.status = status;
   run.detail = detail;
   run.finished_at = now;

@@ -37,11 +37,13 @@ class Claimer {
         progress_(decision.progress),
         situation_(situation),
         slots_(task.schedule, progress_.footing.anchor),
-        now_(situation.now - jitter_offset(task, situation.database_id)) {}
+        jitter_(jitter_offset(task, situation.database_id)),
+        now_(situation.now - jitter_) {}
 
   void claim() {
     const Schedule& schedule = task_.schedule;
     if (schedule.as<Schedule::Reboot>() != nullptr) note_boot();
+    if (!situation_.pauses.empty() && schedule.is_recurring()) skip_paused_slots();
     const bool by_calendar = schedule.is_periodic() || schedule.as<Schedule::Once>() != nullptr;
     const std::optional<Due> due = by_calendar ? due_by_calendar() : due_after_delay();
     if (!due) return;
@@ -65,6 +67,45 @@ class Claimer {
     progress_.footing.boot = situation_.boot;
     decision_.footing_changed = true;
     progress_.delayed_until = situation_.now;
+  }
+
+  /// Of the ended pauses, the last that held back a slot. `slot_from` gives the first slot from a time on.
+  template <class SlotFrom>
+  [[nodiscard]] const Pause* last_pause_over(SlotFrom slot_from) const {
+    const Pause* last = nullptr;
+    for (const Pause* pause : situation_.pauses) {
+      const std::optional<Instant> slot = slot_from(pause->from - jitter_);
+      if (slot && *slot < end_of(*pause) && (last == nullptr || pause->until > last->until)) last = pause;
+    }
+    return last;
+  }
+
+  [[nodiscard]] const Pause* pause_over(Instant slot) const {
+    return last_pause_over([&](Instant from) { return slot >= from ? std::optional(slot) : std::nullopt; });
+  }
+
+  /// The first slot time that an ended pause does not cover.
+  [[nodiscard]] Instant end_of(const Pause& pause) const {
+    return std::min(pause.until.value() - jitter_, now_);
+  }
+
+  void skip_paused_slots() {
+    const bool periodic = task_.schedule.is_periodic();
+    const Pause* pause = periodic ? last_pause_over([&](Instant from) {
+      return slots_.next_after(std::max(progress_.cursor, from - 1ms));
+    })
+                                  : pause_over(progress_.delayed_until.value_or(Instant::max()));
+    if (pause == nullptr) return;
+    Run record{.scheduled_at =
+                   (periodic ? slots_.next_after(progress_.cursor) : progress_.delayed_until).value()};
+    if (periodic) {
+      const Instant last = end_of(*pause) - 1ms;
+      record.slots = slots_.count_between(progress_.cursor, last);
+      progress_.cursor = slots_.nth_between(progress_.cursor, last, record.slots);
+      progress_.last_slot = std::max(progress_.last_slot.value_or(progress_.cursor), progress_.cursor);
+    }
+    progress_.delayed_until.reset();
+    finish(record, Status::skipped, paused_because(*pause), decision_, situation_.now);
   }
 
   [[nodiscard]] std::optional<Due> due_by_calendar() const {
@@ -98,7 +139,7 @@ class Claimer {
   [[nodiscard]] std::int64_t slots_to_run(const Due& due) const {
     if (is_past_end()) return 0;
     switch (task_.policy.missed) {
-      case Missed::skip: return now_ - due.last < kGrace ? 1 : 0;
+      case Missed::skip: return now_ - due.last < kGrace || pause_over(due.last) != nullptr ? 1 : 0;
       case Missed::all: return std::min<std::int64_t>(due.count, kMostWaiting);
       default: return 1;
     }
@@ -145,6 +186,7 @@ class Claimer {
   Progress& progress_;
   const Situation& situation_;
   Slots slots_;
+  Duration jitter_;
   Instant now_;  // Held back by the jitter.
 };
 

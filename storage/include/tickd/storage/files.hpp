@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -50,6 +51,7 @@ class InstanceLock {
   static std::optional<pid_t> holder(const DatabaseFiles& files);
 
  private:
+  std::shared_ptr<void> claim_;
   Descriptor file_;
 };
 

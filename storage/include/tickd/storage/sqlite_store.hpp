@@ -4,6 +4,8 @@
 
 #include "tickd/engine/store.hpp"
 #include "tickd/storage/files.hpp"
+#include "tickd/storage/records.hpp"
+#include "tickd/storage/task_editor.hpp"
 
 namespace tickd {
 
@@ -11,7 +13,8 @@ struct SqliteOptions {
   enum class Mode : std::uint8_t {
     /// Creates or migrates both files, and pairs them.
     manage,
-    /// Changes nothing. A missing task file is an error, and a missing state reads as empty.
+    /// Changes nothing but through `editor`. A missing task file is an error, and a missing state reads as
+    /// empty.
     inspect,
   };
 
@@ -31,9 +34,14 @@ class SqliteStore : public Store {
   /// Reads every page of both files. Throws StoreDamaged.
   virtual void check_integrity() = 0;
 
-  /// The zone that the daemon last used for rows with none.
-  virtual std::optional<std::string> default_zone() = 0;
-  virtual void set_default_zone(std::string_view name) = 0;
+  /// Copies the task file and then the state, so that the copy never lacks the record of a run. Neither file
+  /// may exist.
+  virtual void copy_to(const DatabaseFiles& copy) = 0;
+
+  /// For a store that inspects: the engine's own connection would not notice its edits.
+  virtual TaskEditor& editor() = 0;
+  /// Valid until the next `refresh`.
+  virtual Records& records() = 0;
 };
 
 }  // namespace tickd

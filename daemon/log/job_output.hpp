@@ -6,24 +6,6 @@
 
 namespace tickd {
 
-/// The start and the end of a stream, in bounded memory.
-class OutputCapture {
- public:
-  explicit OutputCapture(std::size_t limit) : head_limit_(limit / 2), tail_limit_(limit - (limit / 2)) {}
-
-  void append(std::string_view bytes);
-
-  /// What was kept, with a mark where the middle was cut. Nothing is kept after this.
-  std::string take();
-
- private:
-  std::size_t head_limit_;
-  std::size_t tail_limit_;
-  std::string head_;
-  std::string tail_;
-  std::uint64_t total_ = 0;
-};
-
 /// Logs a stream line by line, up to a rate.
 class OutputLogger {
  public:
@@ -47,6 +29,26 @@ class OutputLogger {
   std::int64_t allowance_;
   SteadyTime refilled_at_;
   std::uint64_t left_out_ = 0;
+};
+
+/// Where what a job prints goes: to the log as it comes, and to its run.
+class JobOutput {
+ public:
+  JobOutput(Log& log, const Job& job, JobListener& listener, std::size_t limit)
+      : logger_(log, job), capture_(limit), run_(job.run), listener_(&listener) {}
+
+  void append(std::string_view bytes);
+  void end_line() { logger_.finish(); }
+  [[nodiscard]] Output so_far() const { return capture_.so_far(); }
+
+  /// For the end of the run. Anything later is only logged.
+  Output take();
+
+ private:
+  OutputLogger logger_;
+  OutputCapture capture_;
+  RunId run_;
+  JobListener* listener_;
 };
 
 }  // namespace tickd

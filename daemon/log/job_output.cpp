@@ -1,4 +1,4 @@
-#include "process/job_output.hpp"
+#include "log/job_output.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -18,30 +18,23 @@ constexpr std::int64_t kLineCost = 64;
 
 }  // namespace
 
-void OutputCapture::append(std::string_view bytes) {
-  total_ += bytes.size();
-  const std::string_view for_head = bytes.substr(0, head_limit_ - head_.size());
-  head_ += for_head;
-  bytes.remove_prefix(for_head.size());
-  tail_ += bytes.substr(bytes.size() - std::min(bytes.size(), tail_limit_));
-  if (tail_.size() > 2 * tail_limit_) tail_.erase(0, tail_.size() - tail_limit_);
+void JobOutput::append(std::string_view bytes) {
+  logger_.append(bytes);
+  capture_.append(bytes);
+  if (listener_ != nullptr && !bytes.empty()) listener_->job_printed(run_);
 }
 
-std::string OutputCapture::take() {
-  const std::size_t tail_size = std::min(tail_.size(), tail_limit_);
-  const std::uint64_t cut = total_ - head_.size() - tail_size;
-  std::string text = std::move(head_);
-  if (cut > 0 && tail_limit_ > 0) text += fmt::format("\n[tickd: {} bytes cut here]\n", cut);
-  text.append(tail_, tail_.size() - tail_size);
-  *this = OutputCapture(0);
-  return text;
+Output JobOutput::take() {
+  logger_.finish();
+  listener_ = nullptr;
+  return std::exchange(capture_, OutputCapture(0)).so_far();
 }
 
 OutputLogger::OutputLogger(Log& log, const Job& job)
     : log_(log),
       task_id_(job.task->id),
       task_name_(job.task->name),
-      run_(job.run),
+      run_(std::abs(job.run)),
       allowance_(kBurst),
       refilled_at_(std::chrono::steady_clock::now()) {}
 

@@ -2,9 +2,7 @@
 
 #include <filesystem>
 
-#include <boost/asio/io_context.hpp>
-#include <boost/asio/posix/stream_descriptor.hpp>
-
+#include "tickd/descriptor.hpp"
 #include "tickd/timers/clock.hpp"
 
 namespace tickd {
@@ -13,22 +11,21 @@ namespace tickd {
 /// its commit can be seen, and none follows, so the looks start at once and thin out.
 class PollTimer {
  public:
-  PollTimer(boost::asio::io_context& io, std::filesystem::path task_file, Nanos interval);
+  PollTimer(std::filesystem::path task_file, Nanos interval);
 
-  /// False if the system has no file events to spare.
-  [[nodiscard]] bool hears_events() const { return events_.is_open(); }
+  /// Becomes readable on a file event. Negative if the system has none to spare.
+  [[nodiscard]] int descriptor() const { return events_.get(); }
+  void read_events();
 
   [[nodiscard]] SteadyTime next_poll() const;
   void polled(SteadyTime now) { last_poll_ = now; }
 
  private:
   void watch_files();
-  void await_events();
 
   std::filesystem::path task_file_;
   Nanos interval_;
-  boost::asio::posix::stream_descriptor events_;
-  std::array<char, 4096> buffer_{};
+  Descriptor events_;
   SteadyTime last_event_;
   SteadyTime last_poll_;
 };

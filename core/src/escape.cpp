@@ -1,4 +1,4 @@
-#include "escape.hpp"
+#include "tickd/escape.hpp"
 
 #include <algorithm>
 

@@ -3,9 +3,7 @@
 #include <optional>
 #include <utility>
 
-#include <fmt/format.h>
-
-#include "escape.hpp"
+#include "tickd/escape.hpp"
 #include "tickd/schedule/time.hpp"
 
 namespace tickd {
@@ -32,7 +30,9 @@ class JsonObject {
     text.empty() ? void(out += "null") : append_json_string(out, text);
   }
 
-  void add(std::string_view name, std::int64_t number) { key(name) += fmt::format_int(number).c_str(); }
+  void add(std::string_view name, std::int64_t number) { key(name) += std::to_string(number); }
+
+  void add_boolean(std::string_view name, bool value) { key(name) += value ? "true" : "false"; }
 
   void add(std::string_view name, Instant instant) {
     append_time(key(name) += '"', instant);

@@ -1,0 +1,88 @@
+#include "http/http_runner.hpp"
+
+#include <unordered_map>
+
+#include <boost/asio/post.hpp>
+
+#include "http/curl_loop.hpp"
+#include "http/transfer.hpp"
+
+namespace tickd {
+namespace {
+
+class HttpRunner final : public Runner {
+ public:
+  HttpRunner(boost::asio::io_context& io, Log& log, const JobOptions& options)
+      : io_(io), log_(log), options_(options) {}
+
+  void start(Job job, JobListener& listener) override {
+    const RunId run = job.run;
+    Call& call = calls_[run];
+    call.listener = &listener;
+    try {
+      if (!loop_)
+        loop_.emplace(io_, options_.max_running,
+                      [this](CURL* handle, CURLcode result) { on_done(handle, result); });
+      JobOutput output(log_, job, listener, options_.output_limit);
+      loop_->add(call.transfer.emplace(std::move(job), options_.heritage, std::move(output)).handle());
+    } catch (const Error& error) {
+      finish_later(run, {.detail = std::string("could not start: ") + error.what()});
+    }
+  }
+
+  /// A call dies with the daemon, so there is nothing to find again.
+  std::optional<std::string> identify(RunId /*run*/) override { return ""; }
+  bool adopt(const Job& /*job*/, std::string_view /*process*/, JobListener& /*listener*/) override {
+    return false;
+  }
+
+  Output output_so_far(RunId run) override {
+    const std::optional<Transfer>& transfer = calls_.at(run).transfer;
+    return transfer ? transfer->output_so_far() : Output{};
+  }
+
+  void stop(RunId run) override {
+    const auto found = calls_.find(run);
+    if (found == calls_.end() || !found->second.transfer || std::exchange(found->second.stopped, true))
+      return;
+    loop_->remove(found->second.transfer->handle());
+    boost::asio::post(io_, [this, run] { finish(run, calls_.at(run).transfer->with_output({})); });
+  }
+
+ private:
+  struct Call {
+    JobListener* listener = nullptr;
+    std::optional<Transfer> transfer;
+    bool stopped = false;
+  };
+
+  void on_done(CURL* handle, CURLcode result) {
+    Transfer& transfer = Transfer::of(handle);
+    std::optional<Outcome> outcome = transfer.conclude(result);
+    outcome ? finish(transfer.run(), std::move(*outcome)) : loop_->add(handle);
+  }
+
+  void finish_later(RunId run, Outcome outcome) {
+    boost::asio::post(io_, [this, run, outcome = std::move(outcome)] { finish(run, outcome); });
+  }
+
+  void finish(RunId run, Outcome outcome) {
+    JobListener& listener = *calls_.at(run).listener;
+    calls_.erase(run);
+    listener.job_ended(run, std::move(outcome));
+  }
+
+  boost::asio::io_context& io_;
+  Log& log_;
+  const JobOptions& options_;
+  std::optional<CurlLoop> loop_;
+  std::unordered_map<RunId, Call> calls_;
+};
+
+}  // namespace
+
+std::unique_ptr<Runner> make_http_runner(boost::asio::io_context& io, Log& log, const JobOptions& options) {
+  return std::make_unique<HttpRunner>(io, log, options);
+}
+
+}  // namespace tickd

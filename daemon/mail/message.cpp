@@ -1,0 +1,94 @@
+#include "mail/message.hpp"
+
+#include <array>
+#include <cstdlib>
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "tickd/error.hpp"
+#include "tickd/escape.hpp"
+#include "tickd/text.hpp"
+
+namespace tickd {
+namespace {
+
+/// Mail servers bounce a message with a line over 998 bytes.
+constexpr std::size_t kLongestLine = 990;
+constexpr std::size_t kLongestNameInSubject = 200;
+
+std::string host_name() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+/// Cron's MAILFROM, if it is one plain address.
+std::string sender_of(const Task& task) {
+  const auto variable = std::ranges::find(task.context.env, "MAILFROM", &Variable::name);
+  try {
+    const auto addresses =
+        parse_addresses(variable != task.context.env.end() ? variable->value.value_or("") : "");
+    return addresses.size() == 1 ? addresses.front() : "";
+  } catch (const InvalidValue&) {
+    return "";
+  }
+}
+
+/// With no NUL, no carriage return, and no line too long.
+void append_body(std::string& message, std::string_view text) {
+  std::size_t length = 0;
+  for (const char c : text) {
+    if (c == '\0' || c == '\r') continue;
+    if (length >= kLongestLine + (is_utf8_continuation(c) ? 3 : 0)) {
+      message += '\n';
+      length = 0;
+    }
+    message += c;
+    length = c == '\n' ? 0 : length + 1;
+  }
+}
+
+std::string message_about(const Task& task, const Run& run, const std::string& sender) {
+  const std::string name = printable(task.label()).substr(0, kLongestNameInSubject);
+  std::string message = sender.empty() ? "" : fmt::format("From: {}\n", sender);
+  message += fmt::format(
+      "To: {}\nSubject: tickd on {}: {} {}\nMIME-Version: 1.0\nContent-Type: text/plain; charset=UTF-8\n"
+      "Content-Transfer-Encoding: 8bit\nAuto-Submitted: auto-generated\nX-Tickd-Run: {}\n\n",
+      fmt::join(task.mailto, ",\n "), printable(host_name()), name, to_phrase(run.status), run.id);
+  if (run.status != Status::succeeded) {
+    append_body(message, fmt::format("Run {} (attempt {} at the slot {}) {}: {}\n\n", run.id, run.attempt,
+                                     format_time(run.scheduled_at), to_phrase(run.status), run.detail));
+  }
+  append_body(message, run.output.text());
+  return message.ends_with('\n') ? message : message + '\n';
+}
+
+}  // namespace
+
+std::string find_sendmail() {
+  const char* path = std::getenv("PATH");
+  const std::string folders = fmt::format("{}:/usr/sbin:/usr/lib", path != nullptr ? path : "");
+  for (const std::string_view folder : split_list(folders, ':')) {
+    std::string program = fmt::format("{}/sendmail", folder);
+    if (access(program.c_str(), X_OK) == 0) return program;
+  }
+  return "";
+}
+
+Task mail_task(const std::string& sendmail, const Task& task, const Run& run) {
+  const std::string sender = sender_of(task);
+  Program program{.argv = {sendmail, "-i"}};  // With -i, a line with only a dot does not end the message.
+  if (!sender.empty()) program.argv.insert(program.argv.end(), {"-f", sender});
+  program.argv.emplace_back("--");
+  program.argv.insert(program.argv.end(), task.mailto.begin(), task.mailto.end());
+
+  Task mail;
+  mail.id = task.id;
+  mail.name = task.name;
+  mail.action = std::move(program);
+  mail.context.input = message_about(task, run, sender);
+  return mail;
+}
+
+}  // namespace tickd

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "tickd/storage/sqlite_store.hpp"
+
+// Checked edits to tasks, for commands and embedding programs alike. Call them within `TaskEditor::transact`.
+namespace tickd {
+
+class NoSuchTask : public Error {
+ public:
+  using Error::Error;
+};
+
+/// New values for some columns. An empty one is NULL.
+using Assignments = std::vector<std::pair<Column, std::string>>;
+
+/// A name, or an id or `TIMER_<id>`. Throws NoSuchTask, with a suggestion.
+TaskId find_task(SqliteStore& store, std::string_view name_or_id);
+
+/// A new schedule or action takes the place of the row's old one.
+void assign(OwnedRow& row, const Assignments& assignments);
+
+/// Inserts the row, or updates it if it has an id. Throws InvalidValue, naming the column, if `host` could
+/// not run it.
+Task save_task(SqliteStore& store, const Host& host, OwnedRow& row);
+
+}  // namespace tickd

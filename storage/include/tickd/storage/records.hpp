@@ -1,0 +1,56 @@
+#pragma once
+
+#include "tickd/engine/progress.hpp"
+#include "tickd/engine/summons.hpp"
+#include "tickd/engine/task_reader.hpp"
+
+namespace tickd {
+
+/// A run, without its output, and whose it is.
+struct RunRecord {
+  TaskKey key = 0;
+  TaskId task_id = 0;
+  std::string task;
+  Run run;
+};
+
+struct RunFilter {
+  std::optional<TaskKey> task;
+  bool failures_only = false;
+  std::size_t limit = 0;
+};
+
+/// A stretch of time for which the database was served.
+struct Service {
+  Instant started_at;
+  Instant seen_at;
+  bool stopped =
+      false;  ///< At `seen_at`. Otherwise it is still going, or died up to kServiceNoteInterval later.
+};
+
+inline constexpr Duration kServiceNoteInterval = std::chrono::seconds{30};
+
+/// What the state holds for people, beyond what the engine needs.
+class Records {
+ public:
+  virtual ~Records() = default;
+
+  /// Newest first.
+  virtual std::vector<RunRecord> runs(const RunFilter& filter) = 0;
+  virtual std::optional<RunRecord> find_run(RunId id) = 0;
+  virtual Output output_of(RunId id) = 0;
+
+  /// Nothing until the request has been acted on; then its run, or 0 if it made none.
+  virtual std::optional<RunId> answer_to(const Summons& request) = 0;
+
+  /// Oldest first.
+  virtual std::vector<Service> services() = 0;
+  /// What last served the database, so that commands read rows as it does.
+  virtual std::optional<Host> last_host() = 0;
+
+  /// For whoever serves the database: once, and then every kServiceNoteInterval and at the end.
+  virtual void begin_service(const Host& host, Instant now) = 0;
+  virtual void note_service(Instant now, bool stopped) = 0;
+};
+
+}  // namespace tickd

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+
+#include "tickd/engine/columns.hpp"
+#include "tickd/engine/pause.hpp"
+#include "tickd/engine/summons.hpp"
+
+namespace tickd {
+
+/// Writes the task file, with the same rows that a person could. A write that the table refuses throws
+/// InvalidValue.
+class TaskEditor {
+ public:
+  virtual ~TaskEditor() = default;
+
+  /// Commits what `work` writes, or nothing if it throws or returns false. The Store's reads see those
+  /// writes.
+  virtual void transact(const std::function<bool()>& work) = 0;
+
+  /// An `id` of 0 takes the next one.
+  virtual TaskId insert(const TaskRow& row) = 0;
+  virtual void update(const TaskRow& row) = 0;
+  virtual void remove(TaskId id) = 0;
+
+  /// In order of id.
+  virtual std::vector<TaskId> rows_from(std::string_view source) = 0;
+  /// Some names to offer in place of `name`: all of a usual table's, and the nearest of a huge one's.
+  virtual std::vector<std::string> names_like(std::string_view name) = 0;
+
+  virtual void add_pause(const Pause& pause) = 0;
+  virtual void end_pause(std::int64_t id, Instant now) = 0;
+  /// Returns its id.
+  virtual std::int64_t add_request(const Summons& request) = 0;
+};
+
+}  // namespace tickd

@@ -1,0 +1,62 @@
+#include "tickd/storage/edits.hpp"
+
+#include <charconv>
+
+#include <fmt/core.h>
+
+#include "tickd/text.hpp"
+
+namespace tickd {
+namespace {
+
+std::optional<TaskId> as_id(std::string_view text) {
+  if (text.starts_with("TIMER_")) text.remove_prefix(text.find('_') + 1);
+  TaskId id = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), id);
+  return error == std::errc{} && end == text.end() ? std::optional(id) : std::nullopt;
+}
+
+std::string suggestion_for(SqliteStore& store, std::string_view name) {
+  const std::vector<std::string> names = store.editor().names_like(name);
+  return did_you_mean(name, std::vector<std::string_view>(names.begin(), names.end()));
+}
+
+}  // namespace
+
+TaskId find_task(SqliteStore& store, std::string_view name_or_id) {
+  if (const std::optional<TaskId> named = store.row_named(name_or_id)) return *named;
+  const std::optional<TaskId> id = as_id(name_or_id);
+  if (id && store.row(*id) != nullptr) return *id;
+  if (id) throw NoSuchTask(fmt::format("there is no task with the id {}", *id));
+  throw NoSuchTask(
+      fmt::format("there is no task called {}{}", quote(name_or_id), suggestion_for(store, name_or_id)));
+}
+
+void assign(OwnedRow& row, const Assignments& assignments) {
+  for (const auto& [column, value] : assignments) {
+    const ColumnRole role = info(column).role;
+    if (role == ColumnRole::other || value.empty()) continue;
+    for (const Column rival : kAllColumns) {
+      if (info(rival).role == role) row[rival].clear();
+    }
+  }
+  for (const auto& [column, value] : assignments) row[column] = value;
+}
+
+Task save_task(SqliteStore& store, const Host& host, OwnedRow& row) {
+  if (const Task alone = parse_task(row.view(), host.default_zone); !alone.error.empty())
+    throw InvalidValue(alone.error);
+  const std::string& name = row[Column::name];
+  if (const auto other = name.empty() ? std::nullopt : store.row_named(name); other && other != row.id) {
+    throw InvalidValue(fmt::format("name: there is a task called {} already", quote(name)));
+  }
+  row.id == 0 ? void(row.id = store.editor().insert(row.view())) : store.editor().update(row.view());
+  Task task = read_task(row.view(), host, store);
+  if (task.error.empty()) return task;
+  const auto* after = task.schedule.as<Schedule::After>();
+  throw InvalidValue(task.error + (after != nullptr && !store.row_named(after->task)
+                                       ? suggestion_for(store, after->task)
+                                       : ""));
+}
+
+}  // namespace tickd

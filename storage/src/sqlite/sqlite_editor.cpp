@@ -1,0 +1,94 @@
+#include "sqlite/sqlite_editor.hpp"
+
+#include <fmt/core.h>
+
+#include "tickd/engine/store.hpp"
+
+namespace tickd::sqlite {
+namespace {
+
+/// `(columns) infix (values)`, with the id as parameter 1.
+std::string assignment(std::string_view infix) {
+  std::string names = "id";
+  std::string values = "?";
+  for (const ColumnInfo& column : kColumns) {
+    names += fmt::format(", {}", column.name);
+    values += ", ?";
+  }
+  return fmt::format("({}) {} ({})", names, infix, values);
+}
+
+}  // namespace
+
+SqliteEditor::SqliteEditor(Connection& connection)
+    : connection_(connection),
+      insert_(connection, "INSERT INTO tasks " + assignment("VALUES")),
+      update_(connection, "UPDATE tasks SET " + assignment("=") + " WHERE id = ?1"),
+      delete_(connection, "DELETE FROM tasks WHERE id = ?") {}
+
+void SqliteEditor::transact(const std::function<bool()>& work) {
+  WriteTransaction transaction(connection_);
+  if (work()) transaction.commit();
+}
+
+void SqliteEditor::write(Query& query, const TaskRow& row) {
+  for (const Column column : kAllColumns) {
+    // Other clients would cut a text short at a NUL.
+    const std::string_view value = column == Column::enabled && row[column].empty() ? "1" : row[column];
+    value.find('\0') == std::string_view::npos ? query.also(TextOrNull{value}) : query.also(Blob{value});
+  }
+  try {
+    query.run();
+  } catch (const StoreError&) {
+    if (sqlite3_errcode(connection_.handle()) != SQLITE_CONSTRAINT) throw;
+    throw InvalidValue(sqlite3_errmsg(connection_.handle()));
+  }
+}
+
+TaskId SqliteEditor::insert(const TaskRow& row) {
+  write(insert_.with(row.id != 0 ? std::optional(row.id) : std::nullopt), row);
+  return sqlite3_last_insert_rowid(connection_.handle());
+}
+
+void SqliteEditor::update(const TaskRow& row) { write(update_.with(row.id), row); }
+
+std::vector<TaskId> SqliteEditor::rows_from(std::string_view source) {
+  return Query(connection_, "SELECT id FROM tasks WHERE source = ? ORDER BY id").with(source).all<TaskId>();
+}
+
+std::vector<std::string> SqliteEditor::names_like(std::string_view name) {
+  return Query(connection_, R"(
+      SELECT * FROM (SELECT name FROM tasks WHERE name >= ?1 ORDER BY name LIMIT 1000)
+      UNION SELECT * FROM (SELECT name FROM tasks WHERE name < ?1 ORDER BY name DESC LIMIT 1000))")
+      .with(name)
+      .all<std::string>();
+}
+
+void SqliteEditor::add_pause(const Pause& pause) {
+  const std::string from = format_time(pause.from);
+  const std::string until = pause.until ? format_time(*pause.until) : "";
+  Query(connection_,
+        "INSERT INTO tickd_pauses (task, task_id, tag, reason, paused_at, until) VALUES (?, ?, ?, ?, ?, ?)")
+      .with(TextOrNull{pause.task}, pause.task_id, TextOrNull{pause.tag}, TextOrNull{pause.reason},
+            TextOrNull{from}, TextOrNull{until})
+      .run();
+}
+
+void SqliteEditor::end_pause(std::int64_t id, Instant now) {
+  const std::string time = format_time(now);
+  Query(connection_, "UPDATE tickd_pauses SET resumed_at = ? WHERE id = ?").with(TextOrNull{time}, id).run();
+}
+
+std::int64_t SqliteEditor::add_request(const Summons& request) {
+  const std::string requested_at = format_time(request.requested_at.value());
+  const std::string scheduled_at = format_time(request.scheduled_at);
+  Query(
+      connection_,
+      "INSERT INTO tickd_requests (action, task, task_id, requested_at, scheduled_at) VALUES (?, ?, ?, ?, ?)")
+      .with(TextOrNull{request.kind == Summons::Kind::kill ? "kill" : "run"}, TextOrNull{request.task},
+            request.task_id, TextOrNull{requested_at}, TextOrNull{scheduled_at})
+      .run();
+  return sqlite3_last_insert_rowid(connection_.handle());
+}
+
+}  // namespace tickd::sqlite

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "sqlite/connection.hpp"
+#include "tickd/storage/task_editor.hpp"
+
+namespace tickd::sqlite {
+
+class SqliteEditor final : public TaskEditor {
+ public:
+  explicit SqliteEditor(Connection& connection);
+
+  void transact(const std::function<bool()>& work) override;
+  TaskId insert(const TaskRow& row) override;
+  void update(const TaskRow& row) override;
+  void remove(TaskId id) override { delete_.with(id).run(); }
+  std::vector<TaskId> rows_from(std::string_view source) override;
+  std::vector<std::string> names_like(std::string_view name) override;
+  void add_pause(const Pause& pause) override;
+  void end_pause(std::int64_t id, Instant now) override;
+  std::int64_t add_request(const Summons& request) override;
+
+ private:
+  void write(Query& query, const TaskRow& row);
+
+  Connection& connection_;
+  Query insert_;
+  Query update_;
+  Query delete_;
+};
+
+}  // namespace tickd::sqlite
