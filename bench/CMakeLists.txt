@@ -5,6 +5,9 @@ find_package(SQLiteCpp REQUIRED)
 add_executable(bench_floors drivers/cpp/floors.cpp)
 target_link_libraries(bench_floors PRIVATE SQLiteCpp fmt::fmt Threads::Threads)
 
+add_executable(bench_http_server drivers/cpp/http_server.cpp)
+target_link_libraries(bench_http_server PRIVATE fmt::fmt)
+
 add_library(bench_slow_sync MODULE drivers/cpp/slow_sync.cpp)
 set_target_properties(bench_slow_sync PROPERTIES PREFIX "")
 

@@ -12,11 +12,14 @@ target_include_directories(test_support PUBLIC .)
 target_compile_definitions(test_support PUBLIC TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 target_link_libraries(test_support PUBLIC tickd::core fmt::fmt GTest::gmock rapidcheck SQLite::SQLite3)
 
+target_precompile_headers(test_support PRIVATE ${TICKD_COMMON_HEADERS} <gmock/gmock.h>)
+
 # One program for each folder of tests.
 function(add_test_folder folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(${folder}_tests ${sources})
   target_link_libraries(${folder}_tests PRIVATE test_support ${ARGN})
+  target_precompile_headers(${folder}_tests REUSE_FROM test_support)
   gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST)
 endfunction()
 

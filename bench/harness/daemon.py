@@ -30,8 +30,8 @@ class Database:
 
     def __init__(self, window: Window, folder: Path) -> None:
         self._tickd = window.tools.tickd
-        self._folder = folder
         self.task_file = folder / "tasks.db"
+        self.state_file = folder / "tasks.state.db"
 
     @staticmethod
     def create(window: Window, rows: Iterable[Row], folder: Path | None = None) -> "Database":
@@ -47,7 +47,7 @@ class Database:
             yield connection
 
     def ask_history(self, query: str) -> int:
-        with closing(sqlite3.connect(self._folder / "tasks.state.db", timeout=60)) as connection:
+        with closing(sqlite3.connect(self.state_file, timeout=60)) as connection:
             return int(connection.execute(query).fetchone()[0] or 0)
 
     def serve(

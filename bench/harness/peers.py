@@ -3,13 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from harness.http_server import http_server
 from harness.logs import FileLog
-from harness.model import Contender, Figures, Role, Window
+from harness.model import Contender, Figures, MeasurementError, Role, Window
 from harness.process import Command, Server, figures_from, output_of
 from harness.templates import copy_template
 from harness.tools import Tools
 
 FIRED = b"due task fired"
+WARM = b"warmed up"
 
 JVM_FOR_SPEED = ["-XX:+UseParallelGC", "-Xms1g", "-Djdk.lang.Process.launchMechanism=VFORK"]
 JVM_FOR_LOW_PAUSES = ["-XX:+UseSerialGC", "-Xms1g"]
@@ -29,8 +31,21 @@ class Peer:
 
         return Contender(self.name, Role.PEER, measure)
 
+    def calling_http(self) -> Contender:
+        return Contender(self.name, Role.PEER, self._call_http)
+
     def starting_with(self, count: int) -> Contender:
         return Contender(self.name, Role.PEER, lambda window: self._start(window, count))
+
+    def _call_http(self, window: Window) -> Figures:
+        command, log = self.command(window.tools), FileLog(window.folder / "log")
+        with http_server(window) as http:
+            with Server([*command, "calls", window.folder, http.url], log, {}) as server:
+                log.wait_for({WARM: 1}, server.check_alive)
+                traffic = http.traffic_over(window.seconds)
+        if traffic.new_connections > traffic.calls / 100:
+            raise MeasurementError(f"connections were not reused: {traffic}")
+        return {"rate": traffic.rate}
 
     def _start(self, window: Window, count: int) -> Figures:
         command = self.command(window.tools)

@@ -17,6 +17,11 @@ QUIET_SECONDS = 0.5
 QUIET_CPU_PERCENT = 2
 
 
+def own_environment() -> dict[str, str]:
+    """Without tickd's settings, so that it runs on its defaults."""
+    return {name: value for name, value in os.environ.items() if not name.startswith("TICKD_")}
+
+
 def output_of(command: Command) -> str:
     done = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE_SECONDS)
     if done.returncode != 0:
@@ -33,12 +38,12 @@ class Server:
     """A program that runs for the length of a `with` block."""
 
     def __init__(self, command: Command, log: FileLog | PipeLog, extra_env: Mapping[str, str]) -> None:
-        env = {name: value for name, value in os.environ.items() if not name.startswith("TICKD_")}
+        env = {**own_environment(), **extra_env}
         self._log = log
         output = log.open_for_writer()
         self.started_at = time.time()
         self._process = subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, env={**env, **extra_env}
+            command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, env=env
         )
         os.close(output)
 

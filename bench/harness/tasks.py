@@ -40,6 +40,12 @@ def overdue_heartbeats() -> Iterator[Row]:
     return alike(1000, interval="1ms")
 
 
+def calling(url: str) -> Iterator[Row]:
+    """Always overdue, each with a path of its own below `url`."""
+    for index in range(1000):
+        yield {"name": f"task-{index}", "fixed_delay": "1ms", "url": f"{url}task-{index}"}
+
+
 def spread_over_a_second(count: int) -> Iterator[Row]:
     """Tasks that each fire once a second, with evenly spaced phases."""
     now_ms = int(time.time()) * 1000

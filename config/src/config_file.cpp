@@ -1,30 +1,18 @@
 #include "config_file.hpp"
 
 #include <algorithm>
-#include <fstream>
 #include <set>
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "tickd/descriptor.hpp"
 #include "tickd/text.hpp"
+#include "tickd/text_file.hpp"
 
 namespace tickd {
 namespace {
 
 using Json = nlohmann::json;
-
-std::string read_text(const std::filesystem::path& path) {
-  std::ifstream file(path, std::ios::binary);
-  std::string text(kMebibyte + 1, '\0');
-  file.read(text.data(), std::ssize(text));
-  if (!file.is_open() || file.bad()) throw InvalidValue("cannot be read: " + errno_text());
-  text.resize(static_cast<std::size_t>(file.gcount()));
-  if (text.size() > kMebibyte) throw InvalidValue("is over the limit of 1 MiB");
-  if (text.find('\0') != std::string::npos) throw InvalidValue("is not UTF-8 text; save it as UTF-8");
-  return text;
-}
 
 void check_key(const std::string& key) {
   std::vector<std::string_view> keys;
@@ -66,7 +54,7 @@ Json parse_object(const std::string& text) {
 
 NamedValues read_config_file(const std::filesystem::path& path) {
   try {
-    const std::string text = read_text(path);
+    const std::string text = read_text_file(path, 1);
     NamedValues values;
     if (trim(text).empty() && !is_regular_file(path)) return values;  // As for /dev/null.
     // It may have been cut short, and the defaults would mean another database.

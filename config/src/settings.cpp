@@ -18,6 +18,8 @@ constexpr const char* kSystemConfig = "/etc/tickd/tickd.json";
 
 constexpr std::array<Text, 2> kFormats{"text", "json"};
 
+constexpr std::array<Text, 2> kDialects{"cron", "supercronic"};
+
 std::size_t count(Text text, std::int64_t min, std::int64_t max) {
   return static_cast<std::size_t>(parse_integer(text, min, max));
 }
@@ -59,9 +61,13 @@ constexpr auto kSettings = std::to_array<SettingInfo>({
      [](Settings& s, Text v) { s.allow_shared_folder = parse_boolean(v); }},
     {"trusted_group", "GROUP", "", "Group that may write the files of a daemon run as root",
      [](Settings& s, Text v) { s.trusted_group = trim(v); }},
+    {"crontab", "FILE", "", "Keep the table in step with this crontab, or folder of them",
+     [](Settings& s, Text v) { s.crontab = v; }},
+    {"dialect", "cron|supercronic", "cron", "Whose rules a crontab follows",
+     [](Settings& s, Text v) { s.dialect = static_cast<CrontabDialect>(parse_keyword(v, kDialects)); }},
     {"log_level", "LEVEL", "info", "debug, info, warning or error",
      [](Settings& s, Text v) { s.log.level = level(v); }},
-    {"log_format", "FORMAT", "text", "text or json",
+    {"log_format", "text|json", "text", "The form of log lines",
      [](Settings& s, Text v) { s.log.format = static_cast<LogFormat>(parse_keyword(v, kFormats)); }},
     {"log_file", "FILE", "", "Also log to this file, and rotate it",
      [](Settings& s, Text v) { s.log.file = v; }},

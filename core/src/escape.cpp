@@ -42,6 +42,14 @@ std::string printable(std::string_view text) {
   return out;
 }
 
+bool is_utf8(std::string_view text) {
+  try {
+    return std::ranges::all_of(text, is_plain_ascii) || !nlohmann::json(text).dump().empty();
+  } catch (const nlohmann::json::type_error&) {
+    return false;
+  }
+}
+
 void append_json_string(std::string& out, std::string_view text) {
   if (std::ranges::all_of(text, [](char c) { return is_plain_ascii(c) && c != '"' && c != '\\'; })) {
     out += '"';

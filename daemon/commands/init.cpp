@@ -1,8 +1,4 @@
-#include <fmt/core.h>
-
-#include "cli/command.hpp"
-#include "tickd/json_writer.hpp"
-#include "tickd/storage/sqlite_store.hpp"
+#include "cli/report.hpp"
 
 namespace tickd {
 namespace {
@@ -10,16 +6,15 @@ namespace {
 int init(const Invocation& invocation) {
   const DatabaseFiles files(invocation.settings.database());
   SqliteStore::open(files, {.now = current_instant()})->check_integrity();
-  std::string out;
   if (invocation.wants_json()) {
-    JsonObject object(out);
-    object.add("tasks", files.tasks.string());
-    object.add("state", files.state.string());
+    print_json([&](JsonObject& object) {
+      object.add("tasks", files.tasks.string());
+      object.add("state", files.state.string());
+    });
   } else {
-    out = printable(fmt::format("{} is ready; its runs will be in {}", files.tasks.string(),
-                                files.state.filename().string()));
+    say(fmt::format("{} is ready; its runs will be in {}", files.tasks.string(),
+                    files.state.filename().string()));
   }
-  fmt::print("{}\n", out);
   return 0;
 }
 
@@ -30,7 +25,6 @@ Command init_command() {
           .summary = "Create a database, or upgrade one, keeping its tasks",
           .example = "tickd init --db tasks.db",
           .flags = {json_flag()},
-          .settings = {"db"},
           .run = init};
 }
 

@@ -1,56 +1,63 @@
-#include <fmt/core.h>
-
-#include "cli/command.hpp"
-#include "cli/table.hpp"
-#include "task_listing.hpp"
-#include "tickd/escape.hpp"
-#include "tickd/storage/sqlite_store.hpp"
+#include "cli/report.hpp"
+#include "cli/selection.hpp"
+#include "tickd/text.hpp"
 
 namespace tickd {
 namespace {
 
-void print_as_json(Store& store, const Host& host, Instant now) {
-  constexpr std::size_t kChunk = 65536;
-  std::string out = "[";
-  const char* separator = "\n";
-  list_tasks(store, host, now, [&](const ListedTask& listed) {
-    out += std::exchange(separator, ",\n");
-    append_json(out, listed);
-    if (out.size() >= kChunk) fmt::print("{}", std::exchange(out, {}));
+void for_each_wanted(const Invocation& invocation, Catalog& catalog,
+                     const std::function<void(const TaskView&)>& visit) {
+  const std::optional<std::string> tag = invocation.flag("tag");
+  const auto state = invocation.parsed(
+      "state", [](std::string_view text) { return static_cast<State>(parse_keyword(text, kStateNames)); });
+  if (tag) require_tag(catalog, *tag);
+  catalog.for_each([&](const TaskView& view) {
+    if ((!tag || view.task.has_tag(*tag)) && (!state || view.state == *state)) visit(view);
   });
-  fmt::print("{}\n]\n", out);
 }
 
-void print_as_table(Store& store, const Host& host, Instant now) {
-  std::vector<std::vector<std::string>> rows{{"ID", "NAME", "STATE", "NEXT", "SCHEDULE"}};
-  list_tasks(store, host, now, [&](const ListedTask& listed) {
-    const Task& task = listed.task;
-    rows.push_back({std::to_string(task.id), task.name.empty() ? "-" : task.name, std::string(listed.state),
-                    listed.next_at ? host.default_zone.format(*listed.next_at) : "-",
-                    task.error.empty() ? task.schedule.describe() : task.error});
-  });
-  rows.size() > 1 ? print_table(rows) : fmt::print("There are no tasks yet.\n");
+std::vector<Cell> row_of(Catalog& catalog, const TaskView& view, const LocalTime& time) {
+  const Task& task = view.task;
+  const std::optional<RunRecord> last = catalog.last_run(view);
+  std::vector<Cell> row(6);
+  row[0].text = std::to_string(task.id);
+  row[1].text = task.name;
+  row[2] = {std::string(to_string(view.state)), colour_of(view.state)};
+  if (view.next_at)
+    row[3].text = fmt::format("{} ({})", time.brief(*view.next_at), time.relative(*view.next_at));
+  if (last)
+    row[4] = {fmt::format("{} {}", to_string(last->run.status), time.relative(last->run.finished_at.value())),
+              colour_of(last->run.status)};
+  row[5] = task.error.empty() ? Cell{describe_schedule(task, time)} : Cell{task.error, Colour::red};
+  return row;
 }
 
-/// The daemon may have been given its zone by a flag that this command has not.
-Host host_for(const Settings& settings, SqliteStore& store) {
-  Host host = store.records().last_host().value_or(Host{.default_zone = Zone::system()});
-  if (settings.timezone) host.default_zone = *settings.timezone;
-  return host;
+void print_table(const Invocation& invocation, Catalog& catalog) {
+  const LocalTime time = invocation.local_time();
+  Table table({{"ID"}, {"NAME", 16}, {"STATE"}, {"NEXT", 16}, {"LAST", 9}, {"SCHEDULE", 20}});
+  for_each_wanted(invocation, catalog, [&](const TaskView& view) { table.add(row_of(catalog, view, time)); });
+  const bool is_filtered = invocation.flag("tag") || invocation.flag("state");
+  table.empty() ? say(is_filtered ? "No task matches." : "There are no tasks yet; see tickd add --help.")
+                : table.finish();
 }
 
 int list(const Invocation& invocation) {
-  const DatabaseFiles files(invocation.settings.database());
-  const Instant now = current_instant();
-  const auto store = SqliteStore::open(files, {.mode = SqliteOptions::Mode::inspect, .now = now});
-  const Host host = host_for(invocation.settings, *store);
-  if (invocation.wants_json()) {
-    print_as_json(*store, host, now);
+  Catalog catalog(invocation.settings);
+  if (invocation.has("names")) {
+    for_each_wanted(invocation, catalog, [](const TaskView& view) { say(view.task.label()); });
     return 0;
   }
-  if (!InstanceLock::holder(files))
-    fmt::print(stderr, "No daemon is serving {}, so nothing will run.\n", printable(files.tasks.string()));
-  print_as_table(*store, host, now);
+  if (invocation.wants_json()) {
+    JsonArrayPrinter array;
+    for_each_wanted(invocation, catalog, [&](const TaskView& view) {
+      JsonObject object(array.next());
+      add_task(object, view);
+    });
+    array.finish();
+  } else {
+    print_table(invocation, catalog);
+  }
+  tell_if_unserved(catalog);
   return 0;
 }
 
@@ -59,8 +66,13 @@ int list(const Invocation& invocation) {
 Command list_command() {
   return {.name = "list",
           .summary = "Show the tasks, their state and when each runs next",
-          .example = "tickd list --db tasks.db --json",
-          .flags = {json_flag()},
+          .example = "tickd list --state invalid",
+          .flags = {tag_flag(),
+                    {.name = "state",
+                     .value_name = "STATE",
+                     .help = "The tasks in this state, such as running, paused or invalid"},
+                    {.name = "names", .help = "Print only the names"},
+                    json_flag()},
           .settings = {"db", "timezone"},
           .run = list};
 }

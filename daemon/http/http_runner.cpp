@@ -10,6 +10,9 @@
 namespace tickd {
 namespace {
 
+/// A server that has closed a connection under a request gets a new one for each call, for this long.
+constexpr std::chrono::hours kDistrust{24};
+
 class HttpRunner final : public Runner {
  public:
   HttpRunner(boost::asio::io_context& io, Log& log, const JobOptions& options)
@@ -24,7 +27,9 @@ class HttpRunner final : public Runner {
         loop_.emplace(io_, options_.max_running,
                       [this](CURL* handle, CURLcode result) { on_done(handle, result); });
       JobOutput output(log_, job, listener, options_.output_limit);
-      loop_->add(call.transfer.emplace(std::move(job), options_.heritage, std::move(output)).handle());
+      Transfer& transfer = call.transfer.emplace(std::move(job), options_.heritage, std::move(output));
+      if (closes_unannounced(transfer)) transfer.use_own_connection();
+      loop_->add(transfer.handle());
     } catch (const Error& error) {
       finish_later(run, {.detail = std::string("could not start: ") + error.what()});
     }
@@ -56,8 +61,17 @@ class HttpRunner final : public Runner {
     bool stopped = false;
   };
 
+  bool closes_unannounced(const Transfer& transfer) {
+    if (abrupt_servers_.empty()) return false;
+    const SteadyTime now = std::chrono::steady_clock::now();
+    std::erase_if(abrupt_servers_, [&](const auto& entry) { return now - entry.second > kDistrust; });
+    return abrupt_servers_.contains(transfer.server());
+  }
+
   void on_done(CURL* handle, CURLcode result) {
     Transfer& transfer = Transfer::of(handle);
+    if (transfer.met_closing_connection())
+      abrupt_servers_[transfer.server()] = std::chrono::steady_clock::now();
     std::optional<Outcome> outcome = transfer.conclude(result);
     outcome ? finish(transfer.run(), std::move(*outcome)) : loop_->add(handle);
   }
@@ -77,6 +91,7 @@ class HttpRunner final : public Runner {
   const JobOptions& options_;
   std::optional<CurlLoop> loop_;
   std::unordered_map<RunId, Call> calls_;
+  std::unordered_map<std::string, SteadyTime> abrupt_servers_;
 };
 
 }  // namespace

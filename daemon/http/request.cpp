@@ -11,6 +11,7 @@ namespace tickd {
 namespace {
 
 constexpr int kMostRedirects = 10;
+constexpr std::size_t kShortestToken = 8;
 
 class Url {
  public:
@@ -91,6 +92,27 @@ std::string take_credentials(std::string& url, Redactor& redactor) {
   return user.empty() && password.empty() ? "" : "Basic " + credentials;
 }
 
+/// Webhooks keep their token in the path or the query, with nothing to mark it but its looks.
+void hide_tokens(std::string_view url, Redactor& redactor) {
+  for (std::size_t at = url.find_first_of("/?", url.find("://") + 3); at != std::string_view::npos;) {
+    const std::size_t end = url.find_first_of("/?&=#", at + 1);
+    const std::string_view piece = url.substr(at + 1, end - at - 1);
+    if (piece.size() >= (std::ranges::any_of(piece, is_digit) ? kShortestToken : 2 * kShortestToken))
+      redactor.add_secret(std::string(piece));
+    at = end;
+  }
+}
+
+/// Whether a header may follow a redirect to another host.
+bool is_public(const Header& header) {
+  const auto is_open = [](const Header::Piece& piece) {
+    return piece.variable.empty() || piece.variable.starts_with("TICKD_");
+  };
+  return std::ranges::all_of(header.value, is_open) &&
+         (is_named(header.name, "Content-Type") || is_named(header.name, "Accept") ||
+          is_named(header.name, "Idempotency-Key"));
+}
+
 std::string_view type_of(std::string_view body) {
   return trim(body).starts_with('{') || trim(body).starts_with('[') ? "application/json"
                                                                     : "text/plain; charset=utf-8";
@@ -106,10 +128,10 @@ Request Request::first(const Job& job, const Heritage& heritage, Redactor& redac
   // In libcurl's lists, "Name;" is an empty header, and "Name:" leaves out one of its own.
   for (const Header& header : call.headers) {
     const std::string value = value_of(header, job, heritage, redactor);
-    const bool is_plain = header.value.size() == 1 &&
-                          (is_named(header.name, "Content-Type") || is_named(header.name, "Accept"));
+    if (!is_public(header) && header.value.size() == 1 && value.size() >= kShortestToken)
+      redactor.add_secret(value);
     if (is_named(header.name, "Authorization")) redactor.add_secret(value.substr(value.find(' ') + 1));
-    (is_plain ? request.public_headers : request.private_headers)
+    (is_public(header) ? request.public_headers : request.private_headers)
         .push_back(header.name + (value.empty() ? ";" : ": " + value));
   }
   const auto add_unless_given = [&](std::vector<std::string>& headers, std::string_view name,
@@ -120,6 +142,7 @@ Request Request::first(const Job& job, const Heritage& heritage, Redactor& redac
   if (const std::string credentials = take_credentials(request.url, redactor); !credentials.empty()) {
     add_unless_given(request.private_headers, "Authorization", credentials);
   }
+  hide_tokens(request.url, redactor);
   add_unless_given(request.public_headers, "Idempotency-Key", job.idempotency_key());
   add_unless_given(request.public_headers, "User-Agent", "tickd/" TICKD_VERSION);
   if (request.has_body()) {

@@ -14,6 +14,9 @@ constexpr std::uint64_t kLongestResponse = 16 * kMebibyte;
 /// 2 s at the soonest, and this stops reusing them just before. In whole seconds, rounded down.
 constexpr long kLongestIdle = 1;
 
+/// In seconds. A new authority in the bundle is trusted this soon.
+constexpr long kBundleLifetime = 60;
+
 bool is_redirect(long status) {
   return status == 301 || status == 302 || status == 303 || status == 307 || status == 308;
 }
@@ -51,6 +54,7 @@ void Transfer::set_up(const Heritage& heritage) {
   set(CURLOPT_NOSIGNAL, 1L);
   set(CURLOPT_QUICK_EXIT, 1L);   // Or stopping a call would block the loop until its name look-up ends.
   set(CURLOPT_CAPATH, nullptr);  // With the bundle alone, libcurl parses it once and not for each connection.
+  set(CURLOPT_CA_CACHE_TIMEOUT, kBundleLifetime);
   if (const auto bundle = job_variable(job_, heritage, "SSL_CERT_FILE")) set(CURLOPT_CAINFO, bundle->c_str());
 }
 
@@ -87,9 +91,15 @@ std::size_t Transfer::on_body(char* bytes, std::size_t /*one*/, std::size_t size
 }
 
 std::optional<Outcome> Transfer::conclude(CURLcode result) {
-  if (result != CURLE_OK && received_ <= kLongestResponse)
-    return with_output({.detail = describe_failure(result)});
   const long status = get<long>(CURLINFO_RESPONSE_CODE);
+  if (result != CURLE_OK && received_ <= kLongestResponse) {
+    // The server has said that it acted, so a retry would do the work twice. A GET is there for its body.
+    const bool was_acted_on = status / 100 == 2 && first_method_ != "GET" && sends_ == 1;
+    if (!was_acted_on) return with_output({.detail = describe_failure(result)});
+    Outcome outcome = outcome_of_response(status);
+    outcome.detail += "; the response was cut short";
+    return with_output(std::move(outcome));
+  }
   const char* location = get<char*>(CURLINFO_REDIRECT_URL);
   if (!is_redirect(status) || location == nullptr || result != CURLE_OK)
     return with_output(outcome_of_response(status));

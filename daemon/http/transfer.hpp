@@ -17,6 +17,15 @@ class Transfer {
   static Transfer& of(CURL* handle);
 
   [[nodiscard]] CURL* handle() const { return handle_.get(); }
+  /// As `http://host:port`.
+  [[nodiscard]] std::string server() const {
+    return request_.url.substr(0, request_.url.find_first_of("/?#", request_.url.find("://") + 3));
+  }
+  [[nodiscard]] bool met_closing_connection() const { return sends_ > 1; }
+  void use_own_connection() {
+    set(CURLOPT_FRESH_CONNECT, 1L);
+    set(CURLOPT_FORBID_REUSE, 1L);
+  }
   [[nodiscard]] RunId run() const { return job_.run; }
   [[nodiscard]] Output output_so_far() const { return output_.so_far(); }
 

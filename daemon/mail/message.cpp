@@ -23,16 +23,34 @@ std::string host_name() {
   return name.data();
 }
 
-/// Cron's MAILFROM, if it is one plain address.
+/// Cron's MAILFROM, if it is one address, bare or as `Name <address>`.
 std::string sender_of(const Task& task) {
   const auto variable = std::ranges::find(task.context.env, "MAILFROM", &Variable::name);
   try {
-    const auto addresses =
-        parse_addresses(variable != task.context.env.end() ? variable->value.value_or("") : "");
+    std::string text = variable != task.context.env.end() ? variable->value.value_or("") : "";
+    if (const std::size_t open = text.rfind('<'); open != std::string::npos)
+      text = text.substr(open + 1, text.rfind('>') - open - 1);
+    const auto addresses = parse_addresses(text);
     return addresses.size() == 1 ? addresses.front() : "";
   } catch (const InvalidValue&) {
     return "";
   }
+}
+
+/// A header holds only ASCII; RFC 2047 carries the rest, in short words that split no character.
+std::string header_text(std::string_view text) {
+  constexpr std::size_t kBytesInWord = 16;
+  if (std::ranges::all_of(text, [](char c) { return static_cast<unsigned char>(c) < 128; }))
+    return std::string(text);
+  std::string words = "=?UTF-8?Q?";
+  for (std::size_t in_word = 0; const char c : text) {
+    if (++in_word > kBytesInWord && !is_utf8_continuation(c)) {
+      words += "?=\n =?UTF-8?Q?";
+      in_word = 1;
+    }
+    words += is_alphanumeric(c) ? std::string(1, c) : fmt::format("={:02X}", static_cast<unsigned char>(c));
+  }
+  return words + "?=";
 }
 
 /// With no NUL, no carriage return, and no line too long.
@@ -50,7 +68,7 @@ void append_body(std::string& message, std::string_view text) {
 }
 
 std::string message_about(const Task& task, const Run& run, const std::string& sender) {
-  const std::string name = printable(task.label()).substr(0, kLongestNameInSubject);
+  const std::string name = header_text(printable(task.label()).substr(0, kLongestNameInSubject));
   std::string message = sender.empty() ? "" : fmt::format("From: {}\n", sender);
   message += fmt::format(
       "To: {}\nSubject: tickd on {}: {} {}\nMIME-Version: 1.0\nContent-Type: text/plain; charset=UTF-8\n"

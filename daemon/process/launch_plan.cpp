@@ -26,23 +26,10 @@ bool is_for_the_daemon(std::string_view variable) {
          variable.starts_with("WATCHDOG_") || variable.starts_with("LISTEN_");
 }
 
-/// By name, or by number.
 Account find_account(const std::string& name) {
-  constexpr std::size_t kBufferSize = 65536;
-  std::vector<char> buffer(kBufferSize);
-  passwd entry{};
-  passwd* found = nullptr;
-  getpwnam_r(name.c_str(), &entry, buffer.data(), buffer.size(), &found);
-  if (found == nullptr && std::ranges::all_of(name, is_digit)) {
-    getpwuid_r(static_cast<uid_t>(parse_integer(name, 0, UINT32_MAX)), &entry, buffer.data(), buffer.size(),
-               &found);
-  }
-  if (found == nullptr) throw Error(fmt::format("there is no account {}", quote(name)));
-  Account account{.name = entry.pw_name, .user = entry.pw_uid, .group = entry.pw_gid, .home = entry.pw_dir};
-  for (int count = 0; getgrouplist(entry.pw_name, entry.pw_gid, account.groups.data(), &count) < 0;) {
-    account.groups.resize(static_cast<std::size_t>(count));
-  }
-  return account;
+  std::optional<Account> account = look_up_account(name);
+  if (!account) throw Error(fmt::format("there is no account {}", quote(name)));
+  return std::move(*account);
 }
 
 /// Nothing if the job runs as the daemon does.
@@ -127,6 +114,24 @@ std::string folder_for(const std::string& workdir, const LaunchPlan& plan) {
 }
 
 }  // namespace
+
+std::optional<Account> look_up_account(const std::string& name) {
+  constexpr std::size_t kBufferSize = 65536;
+  std::vector<char> buffer(kBufferSize);
+  passwd entry{};
+  passwd* found = nullptr;
+  getpwnam_r(name.c_str(), &entry, buffer.data(), buffer.size(), &found);
+  if (found == nullptr && std::ranges::all_of(name, is_digit)) {
+    getpwuid_r(static_cast<uid_t>(parse_integer(name, 0, UINT32_MAX)), &entry, buffer.data(), buffer.size(),
+               &found);
+  }
+  if (found == nullptr) return std::nullopt;
+  Account account{.name = entry.pw_name, .user = entry.pw_uid, .group = entry.pw_gid, .home = entry.pw_dir};
+  for (int count = 0; getgrouplist(entry.pw_name, entry.pw_gid, account.groups.data(), &count) < 0;) {
+    account.groups.resize(static_cast<std::size_t>(count));
+  }
+  return account;
+}
 
 Heritage Heritage::capture() {
   Heritage heritage;

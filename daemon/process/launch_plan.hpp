@@ -29,6 +29,9 @@ struct Account {
   std::string home;
 };
 
+/// By name, or by number.
+std::optional<Account> look_up_account(const std::string& name);
+
 /// All that starting a job's process takes.
 struct LaunchPlan {
   std::vector<std::string> argv;

@@ -1,6 +1,7 @@
 #include "serve/daemon.hpp"
 
 #include <boost/asio/posix/stream_descriptor.hpp>
+#include <boost/asio/post.hpp>
 #include <boost/asio/signal_set.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <fcntl.h>
@@ -10,6 +11,7 @@
 
 #include "http/http_runner.hpp"
 #include "mail/message.hpp"
+#include "serve/crontab_watch.hpp"
 #include "serve/daemon_observer.hpp"
 #include "serve/job_router.hpp"
 #include "tickd/storage/serving.hpp"
@@ -56,7 +58,7 @@ class Daemon {
  public:
   Daemon(const Settings& settings, Heritage heritage)
       : settings_(settings),
-        host_{.default_zone = settings.timezone ? *settings.timezone : Zone::system(),
+        host_{.default_zone = settings.zone(),
               .on_failure = settings.on_failure,
               .can_mail = !find_sendmail().empty()},
         job_options_{.heritage = std::move(heritage),
@@ -72,6 +74,7 @@ class Daemon {
     log_.notice(Level::info, fmt::format("tickd {} starting, pid {}, time zone {}", TICKD_VERSION, getpid(),
                                          host_.default_zone.name()));
     database_.begin(host_, observer_);
+    if (!settings_.crontab.empty()) watch_crontab();
     if (const int events = database_.poll_timer().descriptor(); events >= 0) {
       file_events_.assign(fcntl(events, F_DUPFD_CLOEXEC, 0));
       await_file_events();
@@ -90,6 +93,12 @@ class Daemon {
     mailer_.stop_overdue();
     log_.flush();
     return next;
+  }
+
+  void watch_crontab() {
+    crontab_.emplace(settings_, [this](Level level, const std::string& text) {
+      asio::post(io_, [this, level, text] { log_.notice(level, text); });
+    });
   }
 
   /// Handles what is ready, first waiting until `deadline` for something to be.
@@ -180,6 +189,7 @@ class Daemon {
        .host = host_,
        .retention = settings_.history,
        .boot = boot_fingerprint()}};
+  std::optional<CrontabWatch> crontab_;
   std::optional<SteadyTime> alarm_at_;
   bool stopping_ = false;
 };

@@ -20,6 +20,7 @@ CREATE TABLE progress (
   cursor            INTEGER NOT NULL,
   last_slot         INTEGER,
   delayed_until     INTEGER,
+  last_success      INTEGER,
   clock_node        INTEGER NOT NULL,
   clock_daemon      INTEGER NOT NULL,
   clock_stepped     INTEGER NOT NULL,
@@ -37,6 +38,7 @@ CREATE TABLE progress (
   started_ahead     TEXT,
   alerted_at        INTEGER,
   stuck_at          INTEGER,
+  was_rescheduled   INTEGER NOT NULL DEFAULT 0,
 
   former_id         INTEGER,  -- What its runs show once the id or name has gone to another task.
   former_name       TEXT

@@ -16,12 +16,12 @@ std::optional<TaskId> as_id(std::string_view text) {
   return error == std::errc{} && end == text.end() ? std::optional(id) : std::nullopt;
 }
 
+}  // namespace
+
 std::string suggestion_for(SqliteStore& store, std::string_view name) {
   const std::vector<std::string> names = store.editor().names_like(name);
   return did_you_mean(name, std::vector<std::string_view>(names.begin(), names.end()));
 }
-
-}  // namespace
 
 TaskId find_task(SqliteStore& store, std::string_view name_or_id) {
   if (const std::optional<TaskId> named = store.row_named(name_or_id)) return *named;

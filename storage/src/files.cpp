@@ -1,8 +1,5 @@
 #include "tickd/storage/files.hpp"
 
-#include <mutex>
-#include <set>
-
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <grp.h>
@@ -80,42 +77,30 @@ void create_folders(const fs::path& folder) {
   }
 }
 
+// The lock proper belongs to the open file, so nothing else that the process opens or closes can drop it.
+// Only the older kind, on the next byte, tells others whose it is.
+constexpr off_t kLockByte = 0;
+constexpr off_t kPidByte = 1;
+
+flock lock_on(off_t byte) { return {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1}; }
+
 std::optional<pid_t> lock_holder(const Descriptor& file) {
-  flock lock{.l_type = F_WRLCK, .l_whence = SEEK_SET};
-  if (fcntl(file.get(), F_GETLK, &lock) != 0 || lock.l_type == F_UNLCK) return std::nullopt;
-  return lock.l_pid;
+  flock lock = lock_on(kLockByte);
+  if (fcntl(file.get(), F_OFD_GETLK, &lock) != 0 || lock.l_type == F_UNLCK) return std::nullopt;
+  lock = lock_on(kPidByte);
+  return fcntl(file.get(), F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK ? lock.l_pid : 0;
 }
 
-/// The kernel's lock does not tell two holders in one process apart.
-class LocalClaim {
- public:
-  explicit LocalClaim(fs::path lock) : lock_(std::move(lock)) {
-    const std::scoped_lock guard(mutex);
-    if (!claimed().insert(lock_).second)
-      throw Error(fmt::format("this process is already serving {}", lock_.replace_extension().string()));
-  }
-  LocalClaim(const LocalClaim&) = delete;
-  LocalClaim& operator=(const LocalClaim&) = delete;
-  ~LocalClaim() {
-    const std::scoped_lock guard(mutex);
-    claimed().erase(lock_);
-  }
-
- private:
-  static std::set<fs::path>& claimed() {
-    static auto& paths = *new std::set<fs::path>;  // Never freed: a static scheduler may outlive it.
-    return paths;
-  }
-
-  static inline std::mutex mutex;
-  fs::path lock_;
-};
+void show_pid(const Descriptor& file) {
+  flock lock = lock_on(kPidByte);
+  fcntl(file.get(), F_SETLK, &lock);
+}
 
 Descriptor take_lock(const DatabaseFiles& files) {
   create_private_file(files.lock);
   Descriptor file(open(files.lock.c_str(), O_RDWR | O_CLOEXEC | O_NOFOLLOW));
-  flock lock{.l_type = F_WRLCK, .l_whence = SEEK_SET};
-  if (file && fcntl(file.get(), F_SETLK, &lock) == 0) return file;
+  flock lock = lock_on(kLockByte);
+  if (file && fcntl(file.get(), F_OFD_SETLK, &lock) == 0) return file;
   const std::string cause = errno_text();
   const std::optional<pid_t> pid = lock_holder(file);
   if (!pid) throw Error(fmt::format("cannot lock {}: {}", files.lock.string(), cause));
@@ -161,12 +146,12 @@ void create_private_file(const fs::path& path) {
   }
 }
 
-InstanceLock::InstanceLock(const DatabaseFiles& files)
-    : claim_(std::make_shared<LocalClaim>(files.lock)), file_(take_lock(files)) {}
+InstanceLock::InstanceLock(const DatabaseFiles& files) : file_(take_lock(files)) { show_pid(file_); }
 
 void InstanceLock::renew(const DatabaseFiles& files) {
   struct stat status{};
   if (fstat(file_.get(), &status) == 0 && status.st_nlink == 0) file_ = take_lock(files);
+  show_pid(file_);
 }
 
 std::optional<pid_t> InstanceLock::holder(const DatabaseFiles& files) {

@@ -1,17 +1,9 @@
-#include <nlohmann/json.hpp>
-
-#include "daemon/fixture.hpp"
+#include "daemon/cli_fixture.hpp"
 
 namespace tickd::test {
 namespace {
 
-using Commands = DaemonTest;
-using Json = nlohmann::json;
-
-MATCHER_P2(fails_with, status, text, "") {
-  *result_listener << "status " << arg.status << ", " << arg.err;
-  return arg.status == status && arg.err.find(text) != std::string::npos && occurrences(arg.err, "\n") == 1;
-}
+using Commands = CliTest;
 
 TEST_F(Commands, WrongUsageExitsTwoWithASuggestion) {
   EXPECT_THAT(run("tickd lsit"), fails_with(2, "did you mean list?"));

@@ -146,6 +146,37 @@ TEST_F(Http, SecretsReachTheServerButNotTheLogOrHistory) {
   EXPECT_EQ(run("cat log tasks.state.db* | grep -ac -e sesame -e hunter -e YW5uOmh1").out, "0\n");
 }
 
+TEST_F(Http, TokensInTheUrlAndInPlainHeadersAreNotRepeated) {
+  const HttpServer echo([](Peer& peer, const std::string& request) {
+    peer.respond(404, request);
+    return true;
+  });
+  serve();
+  call(echo.url("/hooks/T0K3N-T0K3N?key=sesame-1234"), "headers", R"('{"X-Key": "swordfish"}')");
+  EXPECT_THAT(output(), AllOf(StartsWith("GET /hooks/[secret]?key=[secret] "), HasSubstr("X-Key: [secret]")));
+}
+
+TEST_F(Http, APostThatWasAcceptedIsNotRepeatedForItsShortAnswer) {
+  const HttpServer server([](Peer& peer, const std::string&) {
+    return !peer.write("HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\nhalf");
+  });
+  serve();
+  call(server.url(), "input, retries", "'pay', 1");
+  EXPECT_THAT(outcomes(), ElementsAre("succeeded: HTTP 200; the response was cut short"));
+}
+
+TEST_F(Http, AServerThatClosesUnannouncedGetsFreshConnections) {
+  const HttpServer server([](Peer& peer, const std::string&) {
+    peer.respond(200);
+    peer.read_request();
+    return false;
+  });
+  serve();
+  add("fixed_delay, url", "'5ms', '" + server.url() + "'");
+  ASSERT_TRUE(has_runs("status = 'succeeded'", 10));
+  EXPECT_EQ(count_runs("status = 'failed'"), 1);
+}
+
 TEST_F(Http, SecretsFollowARedirectOnlyToTheSameServer) {
   const HttpServer other(200);
   const HttpServer first([&](Peer& peer, const std::string& request) {

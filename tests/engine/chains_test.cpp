@@ -93,6 +93,33 @@ TEST_F(Chains, StepsWaitTheirTurn) {
   EXPECT_THAT(runs("task IS NULL"), ElementsAre("00:00:10 succeeded", "00:00:20 running"));
 }
 
+TEST_F(Chains, AnOwedStepRunsThoughItsLeaderHasGone) {
+  add_pipeline();
+  jump(1h);
+  edit("DELETE FROM tasks WHERE name = 'extract'");
+  for (int step = 0; step < 3; ++step) end_jobs();
+  EXPECT_THAT(started(), ElementsAre("extract", "transform", "load"));
+}
+
+TEST_F(Chains, AWaitingStepOutlastsASlipInItsRow) {
+  add("name, interval", "'tick', '1h'");
+  add("name, after_task, command", "'step', 'tick', 'x'");
+  pass(2h, 1h);
+  edit("UPDATE tasks SET env = '{' WHERE name = 'step'");
+  end_jobs();
+  edit("UPDATE tasks SET env = NULL");
+  EXPECT_THAT(runs("task = 'step'"), ElementsAre("01:00:00 succeeded", "02:00:00 running"));
+}
+
+TEST_F(Chains, AnInvalidStepPassesItsCauseOn) {
+  add_pipeline();
+  edit("UPDATE tasks SET env = '{' WHERE name = 'transform'");
+  jump(1h);
+  end_jobs();
+  EXPECT_THAT(state("SELECT detail FROM runs WHERE task = 'load'"),
+              ElementsAre(HasSubstr("transform was skipped: the row is invalid")));
+}
+
 TEST_F(Chains, AMissingLeaderOrACycleIsInvalidUntilMended) {
   const auto invalid = [&] { return state("SELECT name FROM progress WHERE standing = 2 ORDER BY 1"); };
   add("name, after_task", "'b', 'a'), ('c', 'b'), ('d', 'c'");
@@ -195,6 +222,25 @@ TEST_F(Alerts, AMissingAlertTaskIsLoudButStopsNothing) {
   EXPECT_THAT(observer.notices, ElementsAre(HasSubstr("no task called \"pager\"")));
   end_jobs(1);
   EXPECT_THAT(observer.errors, ElementsAre(HasSubstr("ALERT NOT DELIVERED: job failed")));
+  edit("UPDATE tasks SET on_failure = 'page', run_at = '2027-01-02' WHERE name = 'job'");
+  end_jobs(1);
+  EXPECT_THAT(alerts(), SizeIs(1)) << "the lost alert must not use up the hour";
+}
+
+TEST_F(Alerts, ComeForAJobWhoseRowHasGone) {
+  add("name, run_at, command, on_failure", "'job', '2027-01-01', 'x', 'page'");
+  edit("DELETE FROM tasks WHERE name = 'job'");
+  end_jobs(1);
+  EXPECT_THAT(alerts(), ElementsAre("job failed 1"));
+}
+
+TEST_F(Alerts, AreRetriedThroughTheAlertTasksOwnSlots) {
+  edit("UPDATE tasks SET cron = '* * * * *', retries = 1, retry_delay = '90s'");
+  add("name, run_at, command, on_failure", "'job', '2027-01-01', 'x', 'page'");
+  end_jobs(1);
+  end_jobs(1);
+  pass(90s, 30s);
+  EXPECT_THAT(alerts(), ElementsAre("job failed 1", "job failed 1"));
 }
 
 using RetryAfter = EngineTest;

@@ -21,7 +21,7 @@ class Embedded : public testing::Test {
   }
 
   static void wait_for_stop(const Call& call) {
-    while (!call.stop.stop_requested()) std::this_thread::sleep_for(1ms);
+    while (!call.stop_token().stop_requested()) std::this_thread::sleep_for(1ms);
   }
 
   TempFolder folder;
@@ -51,6 +51,20 @@ TEST_F(Embedded, ABlockedHandlerHoldsUpNoOtherAndIsAskedToStop) {
   EXPECT_THAT(outcomes(1), ElementsAre(testing::StartsWith("timed_out")));
   scheduler.reset();
   EXPECT_THAT(outcomes(2), ElementsAre(testing::StartsWith("interrupted"), testing::_));
+}
+
+TEST_F(Embedded, AHandlerThatFinishesLateIsNotRepeated) {
+  DurableScheduler scheduler(file);
+  scheduler.on("slow", [](const Call&) { std::this_thread::sleep_for(200ms); });
+  scheduler.start();
+  scheduler.add({{"run_at", "2027-01-01"}, {"handler", "slow"}, {"timeout", "1ms"}, {"retries", "1"}});
+  EXPECT_THAT(outcomes(1), ElementsAre("succeeded||"));
+}
+
+TEST_F(Embedded, ReadingTheLockFileDoesNotDropTheLock) {
+  const DurableScheduler scheduler(file);
+  read_file(folder / "tasks.db.lock");
+  EXPECT_TRUE(InstanceLock::holder(DatabaseFiles(file)));
 }
 
 TEST_F(Embedded, PutAtEveryStartRepeatsNothing) {

@@ -164,7 +164,7 @@ TEST_F(Columns, WhatOnlyTheDaemonCanSeeNamesTheColumnAndCause) {
            {"cron, argv", "'@daily', '[\"a\",'", "argv: not valid JSON"},
            {"cron, argv", "'@daily', '[]'", "argv: the first item must name a program"},
            {"cron, argv", "'@daily', printf('%.100000c', '[')", "argv: expected an array of strings"},
-           {"cron, env", R"('@daily', '{"A=B": "c"}')", "env: \"A=B\" cannot be"},
+           {"cron, env", R"('@daily', '{"A=B": "c"}')", "env: the name \"A\" is"},
            {"cron, command", "'@daily', 'a' || char(0) || 'b'", "command: holds a NUL"},
            {"cron, command", "'@daily', printf('%.200000c', 'x')", "command: 200000 bytes is over the limit"},
            {"cron, start_at, end_at", "'@daily', '2027-02-01', '2027-01-01'", "end_at: is before start_at"},

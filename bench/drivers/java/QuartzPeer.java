@@ -1,4 +1,8 @@
 import java.io.IOException;
+import java.io.InputStream;
+import java.net.Proxy;
+import java.net.URI;
+import java.net.URL;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -24,12 +28,14 @@ import org.quartz.TriggerBuilder;
 /**
  * The daemon workloads on Quartz.
  * Usage: QuartzPeer h2|sqlite WORKERS heartbeats|shells|lateness|fill|serve FOLDER SECONDS_OR_TASKS
+ *        QuartzPeer h2|sqlite WORKERS calls FOLDER URL
  */
 public final class QuartzPeer {
   private static final int TASKS = 1000;
   private static final long WARM_UP_MS = 20_000;
   private static final LongAdder successes = new LongAdder();
   private static final Queue<Long> latenessMicros = new ConcurrentLinkedQueue<>();
+  private static URL server;
 
   public static final class Heartbeat implements Job {
     public void execute(JobExecutionContext context) {
@@ -43,6 +49,18 @@ public final class QuartzPeer {
       try {
         if (shell.start().waitFor() == 0) successes.increment();
       } catch (IOException | InterruptedException error) {
+        throw new JobExecutionException(error);
+      }
+    }
+  }
+
+  /** A blocking client, which spares each call the hand-over between threads that java.net.http makes. */
+  public static final class Call implements Job {
+    public void execute(JobExecutionContext context) throws JobExecutionException {
+      String task = context.getTrigger().getKey().getName();
+      try (InputStream body = new URL(server, task).openConnection(Proxy.NO_PROXY).getInputStream()) {
+        body.readAllBytes();
+      } catch (IOException error) {
         throw new JobExecutionException(error);
       }
     }
@@ -79,15 +97,29 @@ public final class QuartzPeer {
     return task(index).startAt(new Date(firstMs)).withSchedule(schedule).build();
   }
 
-  private static void rate(Scheduler scheduler, Class<? extends Job> job, double seconds) throws Exception {
+  private static void warmUpOverdue(Scheduler scheduler, Class<? extends Job> job) throws Exception {
     long now = System.currentTimeMillis();
     add(scheduler, job, TASKS, index -> repeating(index, now, 1));
     scheduler.start();
     Thread.sleep(WARM_UP_MS);
+  }
+
+  private static void rate(Scheduler scheduler, Class<? extends Job> job, double seconds) throws Exception {
+    warmUpOverdue(scheduler, job);
     long before = successes.sum();
     long start = System.nanoTime();
     Thread.sleep((long) (seconds * 1000));
     System.out.println("{\"rate\": " + (successes.sum() - before) * 1e9 / (System.nanoTime() - start) + "}");
+  }
+
+  /** Runs until it is killed, since the server does the counting. */
+  private static void calls(Scheduler scheduler, String url) throws Exception {
+    // By default only five idle connections are kept.
+    System.setProperty("http.maxConnections", Integer.toString(scheduler.getMetaData().getThreadPoolSize()));
+    server = URI.create(url).toURL();
+    warmUpOverdue(scheduler, Call.class);
+    System.out.println("warmed up");
+    Thread.currentThread().join();
   }
 
   private static void lateness(Scheduler scheduler, double seconds) throws Exception {
@@ -125,6 +157,7 @@ public final class QuartzPeer {
     switch (mode) {
       case "heartbeats" -> rate(scheduler, Heartbeat.class, Double.parseDouble(args[4]));
       case "shells" -> rate(scheduler, Shell.class, Double.parseDouble(args[4]));
+      case "calls" -> calls(scheduler, args[4]);
       case "lateness" -> lateness(scheduler, Double.parseDouble(args[4]));
       case "fill" -> fill(scheduler, Integer.parseInt(args[4]));
       case "serve" -> serve(scheduler);

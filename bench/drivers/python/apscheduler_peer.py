@@ -1,6 +1,7 @@
 """The daemon workloads on APScheduler.
 
 Usage: apscheduler_peer.py heartbeats|shells|lateness|fill|serve FOLDER SECONDS_OR_TASKS
+       apscheduler_peer.py calls FOLDER URL
 """
 
 import itertools
@@ -9,9 +10,12 @@ import os
 import signal
 import sqlite3
 import sys
+import threading
 import time
 from collections.abc import Callable
 from datetime import datetime, timedelta, timezone
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
 
 from apscheduler.executors.pool import ThreadPoolExecutor
 from apscheduler.jobstores.sqlalchemy import SQLAlchemyJobStore
@@ -26,6 +30,7 @@ WARM_UP_SECONDS = 2
 
 successes = itertools.count()
 lateness_seconds: list[float] = []
+worker = threading.local()
 
 
 class AlwaysDue(BaseTrigger):  # type: ignore[misc]
@@ -43,6 +48,14 @@ def shell() -> None:
     _, status = os.waitpid(os.posix_spawn("/bin/sh", ["sh", "-c", "true"], os.environb), 0)
     if status == 0:
         next(successes)
+
+
+def call(address: str, path: str) -> None:
+    """Each worker keeps one connection. http.client does less for a call than urllib3 or requests."""
+    if not hasattr(worker, "connection"):
+        worker.connection = HTTPConnection(address)
+    worker.connection.request("GET", path)
+    worker.connection.getresponse().read()
 
 
 def note_lateness(first_slot: float) -> None:
@@ -82,6 +95,17 @@ def rate(scheduler: BackgroundScheduler, job: Callable[[], None], seconds: float
     print(json.dumps({"rate": (next(successes) - before - 1) / (time.monotonic() - start)}))
 
 
+def calls(scheduler: BackgroundScheduler, url: str) -> None:
+    """Runs until it is killed, since the server does the counting."""
+    parts = urlsplit(url)
+    for index in range(TASKS):
+        scheduler.add_job(call, AlwaysDue(), [parts.netloc, f"{parts.path}task-{index}"])
+    scheduler.resume()
+    time.sleep(WARM_UP_SECONDS)
+    print("warmed up", flush=True)
+    signal.pause()
+
+
 def lateness(scheduler: BackgroundScheduler, seconds: float) -> None:
     now = datetime.now(timezone.utc)
     for index in range(TASKS):
@@ -102,17 +126,19 @@ def fill(scheduler: BackgroundScheduler, count: int) -> None:
     scheduler.add_job(announce, "date")
 
 
-def main(mode: str, folder: str, amount: str = "0") -> None:
+def main(mode: str, folder: str, argument: str = "0") -> None:
     scheduler = paused_scheduler(folder)
     match mode:
         case "heartbeats":
-            rate(scheduler, heartbeat, float(amount))
+            rate(scheduler, heartbeat, float(argument))
         case "shells":
-            rate(scheduler, shell, float(amount))
+            rate(scheduler, shell, float(argument))
+        case "calls":
+            calls(scheduler, argument)
         case "lateness":
-            lateness(scheduler, float(amount))
+            lateness(scheduler, float(argument))
         case "fill":
-            fill(scheduler, int(amount))
+            fill(scheduler, int(argument))
         case "serve":
             scheduler.resume()
             signal.pause()

@@ -1,6 +1,6 @@
 """Every workload, in the order of the report."""
 
-from harness.workloads import backlog, edits, lateness, library, loading, throughput
+from harness.workloads import backlog, commands, edits, lateness, library, loading, throughput
 
 WORKLOADS = [
     *throughput.WORKLOADS,
@@ -8,5 +8,6 @@ WORKLOADS = [
     *edits.WORKLOADS,
     *loading.WORKLOADS,
     *backlog.WORKLOADS,
+    *commands.WORKLOADS,
     *library.WORKLOADS,
 ]

@@ -10,6 +10,8 @@
 
 namespace tickd {
 
+inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
 /// Without the white space at either end.
 std::string_view trim(std::string_view text);
 

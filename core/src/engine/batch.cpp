@@ -51,10 +51,12 @@ void Batch::add(const Errand& errand) {
     item.kind = Item::Kind::standing_aside;
     item.decision = {.progress = std::move(found->progress), .footing_changed = true};
   } else {
-    const Situation situation = situation_for(errand, *found);
+    item.last_row = item.task ? nullptr : workspace_.jobs.task_at_start(found->progress);
+    Situation situation = situation_for(errand, *found);
+    situation.last_row = item.last_row.get();
     item.decision =
         (workspace_.stopping ? preview : decide)(item.task.get(), std::move(found->progress), situation);
-    workspace_.relay.pass_on(item.task.get(), item.decision, situation.now);
+    workspace_.relay.pass_on(item.known_row(), item.decision, situation.now);
     for (const Run& run : item.decision.progress.open) {
       if (!is_start(run)) continue;
       workspace_.admission.take(demand_of(*item.task));
@@ -176,7 +178,7 @@ void Batch::act(Item& item) {
   }
   const Subject subject{.id = progress.footing.task_id.value_or(item.errand.ref.id),
                         .name = progress.footing.name,
-                        .task = item.task.get()};
+                        .task = item.known_row()};
   if (item.kind == Item::Kind::full) report_row(item, subject);
   act_on_runs(item, subject);
   if (item.kind == Item::Kind::full) look_ahead(item);

@@ -34,6 +34,9 @@ class Batch {
     std::string former_name;  // Only if it may have followers.
     Decision decision;
     std::size_t places_taken = 0;
+    std::shared_ptr<const Task> last_row;  // If the row went while a job ran.
+
+    [[nodiscard]] const Task* known_row() const { return task ? task.get() : last_row.get(); }
   };
 
   bool enter(const Errand& errand, const Found& found);

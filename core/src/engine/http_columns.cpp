@@ -17,6 +17,8 @@ bool is_token_character(char c) {
 }
 
 void check_host_and_port(std::string_view authority) {
+  if (std::ranges::count(authority, '@') > 1)
+    throw InvalidValue("has a second @; in a user name or password, write it as %40");
   const std::string_view host = authority.substr(authority.rfind('@') + 1);
   if (host.empty() || host.front() == ':') throw InvalidValue("has no host");
   const std::size_t colon = host.find(':', host.front() == '[' ? host.find(']') : 0);
@@ -63,6 +65,8 @@ std::string parse_url(std::string_view text) {
   if (std::ranges::any_of(text, [](char c) { return c == ' ' || is_control(c); })) {
     throw InvalidValue("holds a space or a line break; write a space as %20");
   }
+  if (text.find("${") != std::string_view::npos)
+    throw InvalidValue("variables work only in headers; write a plain ${ as %24%7B");
   const std::string_view rest = text.substr(scheme_end + 3);
   check_host_and_port(rest.substr(0, rest.find_first_of("/?#")));
   return std::string(text);

@@ -83,7 +83,7 @@ void JobTable::job_printed(RunId run) {
 
 void JobTable::job_ended(RunId run, Outcome outcome) {
   Entry& entry = jobs_.at(run);
-  if (entry.verdict) {
+  if (entry.verdict && !outcome.is_conclusive) {
     outcome.status = entry.verdict->status;
     outcome.detail = entry.verdict->detail;
   } else if (entry.survived_crash) {

@@ -105,7 +105,9 @@ std::vector<Variable> parse_env(std::string_view json) {
     check_for_exec(variable);
     if (variable.name.empty() ||
         variable.name.find_first_of(std::string_view("=\0", 2)) != std::string::npos) {
-      throw InvalidValue(fmt::format("{} cannot be a variable's name", quote(variable.name)));
+      // What follows an = is most likely the value, which may be a secret.
+      const std::string_view start = std::string_view(variable.name).substr(0, variable.name.find('='));
+      throw InvalidValue(fmt::format("the name {} is empty, or goes on with = or NUL", quote(start)));
     }
   }
   return variables;

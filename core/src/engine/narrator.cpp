@@ -69,7 +69,7 @@ void Narrator::task_changed(Subject subject, Change change, std::optional<Instan
   if (change == Change::invalid) {
     level = Level::error;
     message_ = task->error + "; the task is invalid until this is fixed";
-  } else if (task != nullptr && task->enabled) {
+  } else if (change != Change::removed && task != nullptr && task->enabled) {
     message_ += ", " + task->schedule.describe();
     if (next) message_ += "; next at " + format_time(*next);
     if (!next && task->schedule.is_periodic()) {

@@ -64,13 +64,13 @@ std::vector<Follower> Relay::followers_of(std::string_view name) {
   return may_have_followers(name) ? store_.followers_of(name) : std::vector<Follower>{};
 }
 
-void Relay::summon_followers(Decision& decision) {
+void Relay::summon_followers(const Task* task, Decision& decision) {
   const std::string& name = decision.progress.footing.name;
   if (!may_have_followers(name) || std::ranges::none_of(decision.finished, &Run::ends_slot)) return;
   const std::vector<Follower> followers = followers_of(name);
   for (const Run& run : decision.finished) {
     // The rows of a cycle are invalid, and must not hand that news round for ever.
-    if (!run.ends_slot || (!run.started_at && decision.progress.footing.standing != Standing::active))
+    if (!run.ends_slot || (!run.started_at && task != nullptr && task->chain_fault == ChainFault::cycle))
       continue;
     const bool succeeded = run.status == Status::succeeded;
     for (const Follower& follower : followers) {
@@ -90,7 +90,7 @@ std::optional<Run> Relay::run_behind(const Trouble& trouble, const Decision& dec
 }
 
 void Relay::pass_on(const Task* task, Decision& decision, Instant now) {
-  summon_followers(decision);
+  summon_followers(task, decision);
   for (const Trouble& trouble : decision.troubles) {
     const std::optional<Run> run = run_behind(trouble, decision);
     decision.summonses.push_back({.kind = Summons::Kind::alert,

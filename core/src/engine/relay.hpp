@@ -35,7 +35,7 @@ class Relay {
  private:
   std::optional<TaskId> target_of(const Summons& summons);
   void report_undeliverable(const Summons& summons);
-  void summon_followers(Decision& decision);
+  void summon_followers(const Task* task, Decision& decision);
   std::optional<Run> run_behind(const Trouble& trouble, const Decision& decision);
 
   Store& store_;

@@ -7,6 +7,7 @@
 #include "engine/http_columns.hpp"
 #include "engine/json_columns.hpp"
 #include "tickd/error.hpp"
+#include "tickd/stable_hash.hpp"
 #include "tickd/text.hpp"
 
 namespace tickd {
@@ -21,7 +22,7 @@ constexpr Duration kHttpTimeout = std::chrono::seconds{30};
 /// Fills a Task from a row. It notes which column it is at, so that an error can name it.
 class RowParser {
  public:
-  RowParser(const TaskRow& row, Task& task) : row_(row), task_(task) {}
+  RowParser(const TaskRow& row, Task& task, std::uint64_t seed) : row_(row), task_(task), seed_(seed) {}
 
   void parse(Zone default_zone) {
     try {
@@ -78,7 +79,9 @@ class RowParser {
     if (equal_ignoring_case(text_, "@reboot")) {
       task_.schedule.rule = Schedule::Reboot{};
     } else if (!equal_ignoring_case(text_, "@manual")) {
-      task_.schedule.rule = Cron::parse(text_);
+      task_.schedule.rule = Cron::parse(text_, text_.find('~') == std::string_view::npos
+                                                   ? 0
+                                                   : StableHash().add(seed_).add(task_.label()).value());
     }
   }
 
@@ -159,6 +162,7 @@ class RowParser {
 
   const TaskRow& row_;
   Task& task_;
+  std::uint64_t seed_;
   Column column_ = Column::name;
   std::string_view text_;
 };
@@ -193,11 +197,11 @@ bool Task::has_tag(std::string_view tag) const {
                              [&](std::string_view own) { return equal_ignoring_case(own, tag); });
 }
 
-Task parse_task(const TaskRow& row, Zone default_zone) {
+Task parse_task(const TaskRow& row, Zone default_zone, std::uint64_t seed) {
   Task task;
   task.id = row.id;
   if (row[Column::name].size() <= info(Column::name).max_bytes) task.name = row[Column::name];
-  RowParser(row, task).parse(default_zone);
+  RowParser(row, task, seed).parse(default_zone);
   return task;
 }
 

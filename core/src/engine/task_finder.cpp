@@ -8,10 +8,6 @@ namespace {
 constexpr std::size_t kMostKept = 4096;
 constexpr std::size_t kLargestKeptInput = 4096;
 
-bool has_expired(const Footing& footing, Instant now) {
-  return footing.deleted_at && now - *footing.deleted_at > kIdentityWindow;
-}
-
 bool is_one_shot(const Task& task) { return task.schedule.as<Schedule::Once>() != nullptr; }
 
 bool has_same_schedule(const Task& task, const Footing& footing) {
@@ -83,7 +79,7 @@ std::optional<Found> TaskFinder::continue_by_name(const std::shared_ptr<Task>& t
     return std::nullopt;
   }
   const bool holder_has_row = other != nullptr && !by_name->footing.deleted_at;
-  if (has_expired(by_name->footing, now) || (by_id && must_keep_its_task(*task, *by_id, *by_name))) {
+  if (by_name->footing.has_expired(now) || (by_id && must_keep_its_task(*task, *by_id, *by_name))) {
     return without_name(std::move(*by_name), holder_has_row, now);
   }
   if (by_id) return without_id(std::move(*by_id), now);
@@ -105,7 +101,7 @@ bool TaskFinder::name_has_moved(const Footing& footing) {
 bool TaskFinder::continues_by_id(const Task& task, const Footing& footing, Instant now) {
   // A deleted task with no name also comes back by its id. Otherwise restoring a backup, or rebuilding the
   // table in several commits, would run every unnamed one-shot again.
-  if (footing.name == task.name) return !has_expired(footing, now);
+  if (footing.name == task.name) return !footing.has_expired(now);
   if (is_one_shot(task) && has_same_schedule(task, footing)) return true;
   return !footing.deleted_at && !name_has_moved(footing);
 }

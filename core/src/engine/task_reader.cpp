@@ -39,23 +39,29 @@ std::string leader_of(const TaskRow& row) {
   return std::string(trim(row[Column::after_task]));
 }
 
-std::string chain_problem(const Task& task, std::string leader, RowSource& rows) {
-  if (!rows.row_named(leader)) return "after_task: there is no task called " + quote(leader);
-  const std::string first = leader;
+/// Even a row that is invalid already must be known to be in a cycle, or it would hand news round for ever.
+void check_chain(Task& task, std::string leader, RowSource& rows) {
+  const std::string first = quote(leader);
+  const auto fail = [&](ChainFault fault, const std::string& why) {
+    if (task.error.empty() || fault == ChainFault::cycle) task.chain_fault = fault;
+    if (task.error.empty()) task.error = "after_task: " + why;
+  };
+  if (!rows.row_named(leader)) fail(ChainFault::no_leader, "there is no task called " + first);
   for (std::set<std::string> met; !leader.empty() && met.insert(leader).second;) {
-    if (leader == task.name)
-      return fmt::format("after_task: {} leads back to this task, a cycle", quote(first));
-    if (met.size() > kLongestChain)
-      return fmt::format("after_task: the chain is over {} steps long", kLongestChain);
+    if (leader == task.name || met.size() > kLongestChain) {
+      fail(ChainFault::cycle, leader == task.name
+                                  ? first + " leads back to this task, a cycle"
+                                  : fmt::format("the chain is over {} steps long", kLongestChain));
+      return;
+    }
     const std::optional<TaskId> id = rows.row_named(leader);
     leader = id ? leader_of(*rows.row(*id)) : "";
   }
-  return "";
 }
 
 /// These do not stop the task: a backup should run even if no one can be told of its failure.
-std::string warning_for(const Task& task, const Host& host, RowSource& rows) {
-  if (!task.on_failure.empty() && !rows.row_named(task.on_failure)) {
+std::string warning_for(const Task& task, const Host& host) {
+  if (task.lacks_alert_task) {
     return fmt::format("on_failure: there is no task called {}, so no alert can be sent",
                        quote(task.on_failure));
   }
@@ -68,14 +74,13 @@ std::string warning_for(const Task& task, const Host& host, RowSource& rows) {
 }  // namespace
 
 Task read_task(const TaskRow& row, const Host& host, RowSource& rows) {
-  Task task = parse_task(row, host.default_zone);
+  Task task = parse_task(row, host.default_zone, rows.seed());
   if (task.on_failure.empty() && !host.on_failure.empty()) task.on_failure = host.on_failure;
-  if (!task.error.empty()) return task;
-  task.error = action_problem(task, host);
-  if (const auto* after = task.schedule.as<Schedule::After>(); after != nullptr && task.error.empty()) {
-    task.error = chain_problem(task, after->task, rows);
-  }
-  if (task.enabled) task.warning = warning_for(task, host, rows);
+  if (task.error.empty() && !host.runs_anything) task.error = action_problem(task, host);
+  if (const std::string_view leader = trim(row[Column::after_task]); !leader.empty())
+    check_chain(task, std::string(leader), rows);
+  task.lacks_alert_task = !task.on_failure.empty() && !rows.row_named(task.on_failure);
+  if (task.enabled && task.error.empty()) task.warning = warning_for(task, host);
   return task;
 }
 

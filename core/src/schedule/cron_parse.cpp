@@ -1,6 +1,7 @@
 // Turns the text of a cron expression, in any dialect, into CronFields.
 
 #include <array>
+#include <bit>
 #include <span>
 
 #include <fmt/core.h>
@@ -8,19 +9,23 @@
 #include "schedule/scanner.hpp"
 #include "tickd/error.hpp"
 #include "tickd/schedule/cron.hpp"
+#include "tickd/stable_hash.hpp"
 
 namespace tickd {
 namespace {
 
-enum class Dialect : std::uint8_t { unix_cron, spring, quartz };
-constexpr std::array<std::string_view, 3> kDialectNames{"unix", "spring", "quartz"};
-constexpr std::array<std::string_view, 3> kDialectFields{
+enum class Dialect : std::uint8_t { unix_cron, spring, quartz, supercronic };
+constexpr std::array<std::string_view, 4> kDialectNames{"unix", "spring", "quartz", "supercronic"};
+constexpr std::array<std::string_view, 4> kDialectFields{
     "5 fields (minute hour day month weekday)", "6 fields (second minute hour day month weekday)",
-    "6 or 7 fields (second minute hour day month weekday year)"};
+    "6 or 7 fields (second minute hour day month weekday year)",
+    "5 fields, 6 (year last) or 7 (second first, year last)"};
 
-constexpr std::array<std::string_view, 12> kMonths{"JAN", "FEB", "MAR", "APR", "MAY", "JUN",
-                                                   "JUL", "AUG", "SEP", "OCT", "NOV", "DEC"};
-constexpr std::array<std::string_view, 7> kWeekdays{"SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT"};
+constexpr std::array<std::string_view, 12> kMonths{"JANUARY",   "FEBRUARY", "MARCH",    "APRIL",
+                                                   "MAY",       "JUNE",     "JULY",     "AUGUST",
+                                                   "SEPTEMBER", "OCTOBER",  "NOVEMBER", "DECEMBER"};
+constexpr std::array<std::string_view, 7> kWeekdays{"SUNDAY",   "MONDAY", "TUESDAY", "WEDNESDAY",
+                                                    "THURSDAY", "FRIDAY", "SATURDAY"};
 
 constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kMacros{{
     {"@yearly", "0 0 1 1 *"},
@@ -83,7 +88,8 @@ std::optional<int> to_number(std::string_view digits) {
 
 class CronParser {
  public:
-  explicit CronParser(std::string_view expression) : expression_(trim(expression)) {}
+  CronParser(std::string_view expression, std::uint64_t seed, std::vector<std::string>* oddities = nullptr)
+      : expression_(trim(expression)), seed_(seed), oddities_(oddities) {}
 
   CronFields parse() {
     const auto [second, minute, hour, day, month, weekday, year] = split_fields();
@@ -99,9 +105,13 @@ class CronParser {
     if (quartz() && (day == "?") == (weekday == "?")) {
       fail("quartz needs ? in exactly one of day of month and day of week");
     }
-    const auto is_open = [](std::string_view field) { return field.starts_with('*') || field == "?"; };
-    fields_.either_day_field = dialect_ == Dialect::unix_cron && !is_open(day) && !is_open(weekday);
+    const auto is_open = [&](std::string_view field) {
+      return field == "?" || (supercronic() ? field == "*" : field.starts_with('*'));
+    };
+    fields_.either_day_field =
+        (dialect_ == Dialect::unix_cron || supercronic()) && !is_open(day) && !is_open(weekday);
     fields_.fixed_time = !minute.starts_with('*') && !hour.starts_with('*');
+    if (oddities_ != nullptr) note_odd_times(second, minute, hour);
     return fields_;
   }
 
@@ -109,6 +119,24 @@ class CronParser {
   using Texts = std::array<std::string_view, 7>;
 
   [[nodiscard]] bool quartz() const { return dialect_ == Dialect::quartz; }
+
+  [[nodiscard]] bool supercronic() const { return dialect_ == Dialect::supercronic; }
+
+  void note_odd_times(std::string_view second, std::string_view minute, std::string_view hour) const {
+    if (minute == "*" && hour != "*" && hour.find('-') == std::string_view::npos) {
+      oddities_->push_back(
+          fmt::format("it fires every minute of hour {}; put 0 in the minute field to fire once", hour));
+    } else if (second == "*" && minute != "*") {
+      oddities_->push_back(
+          fmt::format("it fires every second of minute {}; put 0 in the second field to fire once", minute));
+    }
+    if (fields_.fixed_time && std::popcount(fields_.hours) == kHour.max + 1) {
+      oddities_->push_back(
+          fmt::format("hour {} counts as fixed times, which sit out the repeated hour when clocks go back; "
+                      "write * to fire in it too",
+                      hour));
+    }
+  }
 
   [[noreturn]] void fail(std::string_view what) const {
     throw InvalidValue(fmt::format("{} in {}", what, quote(expression_)));
@@ -122,7 +150,7 @@ class CronParser {
       text = trim(text.substr(colon + 1));
       return static_cast<Dialect>(i);
     }
-    fail("only a dialect (unix, spring or quartz) may stand before a colon");
+    fail("only a dialect (unix, spring, quartz or supercronic) may stand before a colon");
   }
 
   [[nodiscard]] std::string_view expand_macro(std::string_view name) const {
@@ -155,10 +183,13 @@ class CronParser {
     }
     dialect_ = named.value_or(static_cast<Dialect>(count - 5));
     const auto index = static_cast<std::size_t>(dialect_);
-    if (count != 5 + index && (!quartz() || count != 6)) {
+    const bool fits =
+        supercronic() ? count >= 5 && count <= 7 : count == 5 + index || (quartz() && count == 6);
+    if (!fits) {
       fail(fmt::format("{} takes {} but found {}", kDialectNames[index], kDialectFields[index], count));
     }
-    if (count == 5) return {"0", texts[0], texts[1], texts[2], texts[3], texts[4], ""};
+    if (count == 5 || (supercronic() && count == 6))
+      return {"0", texts[0], texts[1], texts[2], texts[3], texts[4], texts[5]};
     return texts;
   }
 
@@ -178,12 +209,15 @@ class CronParser {
       fail(fmt::format("{} {} is outside {}-{}", field.name, text, field.min, field.max));
     }
     for (int number = field.min; const std::string_view name : field.value_names) {
-      if (equal_ignoring_case(text, name)) return number;
+      if (equal_ignoring_case(text, name.substr(0, 3)) || (supercronic() && equal_ignoring_case(text, name)))
+        return number;
       ++number;
     }
     const auto& names = field.value_names;
     fail(fmt::format("{} {} is not a number {}-{}{}", field.name, quote(text), field.min, field.max,
-                     names.empty() ? "" : fmt::format(" or a name {}-{}", names.front(), names.back())));
+                     names.empty() ? ""
+                                   : fmt::format(" or a name {}-{}", names.front().substr(0, 3),
+                                                 names.back().substr(0, 3))));
   }
 
   [[nodiscard]] int step(std::string_view text, const Field& field, bool from_range) const {
@@ -194,13 +228,34 @@ class CronParser {
     if (quartz() && !from_range && *number > field.max) {
       fail(fmt::format("{} step {} is above quartz's limit of {}", field.name, text, field.max));
     }
+    if (oddities_ != nullptr && *number > field.max - field.min + 1) {
+      oddities_->push_back(
+          fmt::format("{} step {} is longer than the field, and steps do not carry over; use interval",
+                      field.name, text));
+    }
     return *number;
+  }
+
+  /// cronie's `a~b`. With an open end, it picks only days that every month has, and Sunday no more often than
+  /// others.
+  [[nodiscard]] Range pick(std::string_view term, const Field& field) const {
+    const std::string_view from = term.substr(0, term.find('~'));
+    const std::string_view to = term.substr(from.size() + 1);
+    const int first = from.empty() ? field.min : value(from, field);
+    int last = to.empty() ? field.max : value(to, field);
+    if (to.empty() && (&field == &kDay || &field == &kWeekday))
+      last = std::max(first, &field == &kDay ? 28 : 6);
+    if (first > last) fail(fmt::format("{} range {} runs backwards", field.name, quote(term)));
+    const std::uint64_t hash = StableHash().add(seed_).add(field.name).add(term).value();
+    const int picked = first + static_cast<int>(hash % static_cast<std::uint64_t>(last - first + 1));
+    return {.first = picked, .last = picked};
   }
 
   /// Sunday is both 0 and 7, and the dialects differ on which one a range means.
   void place_sunday(Range& range, std::string_view first, std::string_view last) const {
-    const auto is_sun = [](std::string_view text) { return equal_ignoring_case(text, "SUN"); };
-    if (dialect_ == Dialect::unix_cron) {
+    const auto is_sun = [](std::string_view text) { return equal_ignoring_case(text.substr(0, 3), "SUN"); };
+    if (supercronic() && last.empty() && range.first < 7) range.last = 6;
+    if (dialect_ == Dialect::unix_cron || supercronic()) {
       if (is_sun(last) && range.first > 0) range.last = 7;
       return;
     }
@@ -211,6 +266,7 @@ class CronParser {
   }
 
   [[nodiscard]] Range range(std::string_view term, const Field& field) const {
+    if (dialect_ == Dialect::unix_cron && term.find('~') != std::string_view::npos) return pick(term, field);
     Scanner in(term);
     const std::string_view first = in.take_while([](char c) { return c != '-' && c != '/'; });
     const bool has_last = in.take("-");
@@ -285,7 +341,8 @@ class CronParser {
     }
     require_alone_in_quartz(term, list);
     const bool has_number = !in.done();
-    const bool allowed = quartz() || !has_number || (dialect_ == Dialect::spring && workday != from_last);
+    const bool allowed = quartz() || !has_number || (dialect_ == Dialect::spring && workday != from_last) ||
+                         (supercronic() && !from_last);
     if (!allowed || (from_last && has_number && !in.take("-"))) {
       fail(
           fmt::format("day of month {} is not allowed (unix has L and LW; spring adds L-n and nW; quartz "
@@ -319,12 +376,22 @@ class CronParser {
   }
 
   std::string_view expression_;
+  std::uint64_t seed_;
+  std::vector<std::string>* oddities_;
   Dialect dialect_ = Dialect::unix_cron;
   CronFields fields_;
 };
 
 }  // namespace
 
-Cron Cron::parse(std::string_view expression) { return Cron(CronParser(expression).parse()); }
+Cron Cron::parse(std::string_view expression, std::uint64_t seed) {
+  return Cron(CronParser(expression, seed).parse());
+}
+
+std::vector<std::string> Cron::oddities(std::string_view expression) {
+  std::vector<std::string> found;
+  CronParser(expression, 0, &found).parse();
+  return found;
+}
 
 }  // namespace tickd

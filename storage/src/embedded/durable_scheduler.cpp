@@ -165,6 +165,7 @@ TaskId DurableScheduler::add(const TaskValues& values) {
 }
 
 TaskId DurableScheduler::put(std::string_view name, const TaskValues& values) {
+  if (name.empty()) throw InvalidValue("put needs a name, by which to find the task again");
   OwnedRow row;
   assign(row, assignments_of(values));
   row[Column::name] = name;

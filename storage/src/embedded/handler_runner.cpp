@@ -1,5 +1,7 @@
 #include "embedded/handler_runner.hpp"
 
+#include <atomic>
+
 namespace tickd {
 namespace {
 
@@ -60,9 +62,14 @@ void HandlerRunner::report(Running& running, Change change) {
 
 void HandlerRunner::invoke(Running& running) {
   Call call = call_for(running.job);
-  call.stop = running.stop.get_token();
+  std::atomic<bool> heeds_stop = false;
+  call.stop_token = [&] {
+    heeds_stop = true;
+    return running.stop.get_token();
+  };
   call.print = [&](std::string_view text) { report(running, [&] { running.output.append(text); }); };
   Outcome outcome = outcome_of(handlers_.at(std::get<HandlerCall>(running.job.task->action).name), call);
+  outcome.is_conclusive = outcome.status == Status::succeeded && !heeds_stop;
   report(running, [&] {
     outcome.output = running.output.so_far();
     running.outcome = std::move(outcome);

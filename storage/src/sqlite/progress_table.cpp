@@ -7,15 +7,17 @@
 namespace tickd::sqlite {
 namespace {
 
-// Parameters 1 and 2 are the key and version; these follow as 3 to 12, and 13 to 22.
+// Parameters 1 and 2 are the key and version; these follow as 3 to 13, and 14 to 24.
 constexpr std::string_view kPosition =
-    "wake_at, cursor, last_slot, delayed_until, clock_node, clock_daemon, clock_stepped, open_runs, "
+    "wake_at, cursor, last_slot, delayed_until, last_success, clock_node, clock_daemon, clock_stepped, "
+    "open_runs, "
     "finished_runs, "
     "last_finished_run";
-constexpr std::string_view kPositionValues = "?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12";
+constexpr std::string_view kPositionValues = "?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13";
 constexpr std::string_view kFooting =
-    "task_id, name, standing, deleted_at, fingerprint, anchor, boot, alerted_at, stuck_at, started_ahead";
-constexpr std::string_view kFootingValues = "?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21, ?22";
+    "task_id, name, standing, deleted_at, fingerprint, anchor, boot, alerted_at, stuck_at, was_rescheduled, "
+    "started_ahead";
+constexpr std::string_view kFootingValues = "?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21, ?22, ?23, ?24";
 
 std::string select_where(std::string_view condition) {
   return fmt::format("SELECT key, version, {}, {} FROM progress WHERE {}", kPosition, kFooting, condition);
@@ -57,18 +59,19 @@ ProgressTable::ProgressTable(Connection& connection)
       update_with_footing_(
           connection,
           update_setting(fmt::format(", ({}) = ({}), former_id = coalesce(task_id, former_id), former_name = "
-                                     "CASE WHEN ?13 IS NULL THEN coalesce(name, former_name) END",
+                                     "CASE WHEN ?14 IS NULL THEN coalesce(name, former_name) END",
                                      kFooting, kFootingValues))) {}
 
 std::optional<ProgressTable::Record> ProgressTable::read(Query& query) {
   std::optional<Record> record;
   if (!query.next()) return record;
   Progress& p = record.emplace().progress;
-  query.into(p.key, p.version, p.wake_at, p.cursor, p.last_slot, p.delayed_until, p.clock.node,
-             p.clock.daemon, p.clock.stepped, record->has_open_runs, p.finished_runs, p.last_finished_run);
+  query.into(p.key, p.version, p.wake_at, p.cursor, p.last_slot, p.delayed_until, p.last_success,
+             p.clock.node, p.clock.daemon, p.clock.stepped, record->has_open_runs, p.finished_runs,
+             p.last_finished_run);
   Footing& f = p.footing;
   query.into(f.task_id, f.name, f.standing, f.deleted_at, f.fingerprint, f.anchor, f.boot, f.alerted_at,
-             f.stuck_at);
+             f.stuck_at, f.was_rescheduled);
   f.started_ahead = split_instants(query.take<std::string_view>());
   return record;
 }
@@ -91,13 +94,14 @@ bool ProgressTable::write(Progress& progress, bool with_footing) {
   const bool is_new = p.key == 0;
   Query& update = with_footing ? update_with_footing_ : update_;
   Query& query = is_new ? insert_ : update;
-  query.with(p.key, p.version, p.wake_at, p.cursor, p.last_slot, p.delayed_until, p.clock.node,
-             p.clock.daemon, p.clock.stepped, p.open.size(), p.finished_runs, p.last_finished_run);
+  query.with(p.key, p.version, p.wake_at, p.cursor, p.last_slot, p.delayed_until, p.last_success,
+             p.clock.node, p.clock.daemon, p.clock.stepped, p.open.size(), p.finished_runs,
+             p.last_finished_run);
   std::string started_ahead;
   if (is_new || with_footing) {
     started_ahead = join_instants(f.started_ahead);
     query.also(f.task_id, TextOrNull{f.name}, f.standing, f.deleted_at, f.fingerprint, f.anchor, f.boot,
-               f.alerted_at, f.stuck_at, TextOrNull{started_ahead});
+               f.alerted_at, f.stuck_at, f.was_rescheduled, TextOrNull{started_ahead});
   }
   query.run();
   if (connection_.changed_rows() == 0) return false;

@@ -56,6 +56,12 @@ std::vector<TaskId> SqliteEditor::rows_from(std::string_view source) {
   return Query(connection_, "SELECT id FROM tasks WHERE source = ? ORDER BY id").with(source).all<TaskId>();
 }
 
+std::vector<std::string> SqliteEditor::values_of(Column column) {
+  return Query(connection_, fmt::format("SELECT DISTINCT {0} FROM tasks WHERE {0} <> ''", info(column).name))
+      .with()
+      .all<std::string>();
+}
+
 std::vector<std::string> SqliteEditor::names_like(std::string_view name) {
   return Query(connection_, R"(
       SELECT * FROM (SELECT name FROM tasks WHERE name >= ?1 ORDER BY name LIMIT 1000)

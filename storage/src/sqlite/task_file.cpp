@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "sqlite/schema.hpp"
+#include "tickd/text.hpp"
 
 namespace tickd::sqlite {
 namespace {
@@ -25,6 +26,16 @@ std::string without_wal(std::string_view path) {
   return uri + "?immutable=1";
 }
 
+std::string advice_for_missing(const std::filesystem::path& path) {
+  std::vector<std::string> names;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(path.parent_path(), ignored))
+    names.push_back(entry.path().filename());
+  const std::string hint =
+      did_you_mean(path.filename().string(), std::vector<std::string_view>(names.begin(), names.end()));
+  return hint.empty() ? "; check the path, or make one with tickd init" : hint;
+}
+
 }  // namespace
 
 TaskFile::TaskFile(DatabaseFiles files, SqliteOptions options)
@@ -40,8 +51,8 @@ void TaskFile::open(bool may_create) {
     create_private_file(files_.tasks);
   }
   if (const FileStamp stamp = FileStamp::of(files_.tasks); stamp.inode == 0 && errno == ENOENT) {
-    throw StoreError(fmt::format("there is no database at {}; check the path, or make one with tickd init",
-                                 files_.tasks.string()));
+    throw StoreError(
+        fmt::format("there is no database at {}{}", files_.tasks.string(), advice_for_missing(files_.tasks)));
   }
   auto opened = std::make_unique<Open>(files_.tasks);
   Connection& connection = opened->connection;

@@ -13,6 +13,7 @@
 namespace tickd {
 
 enum class LogFormat : std::uint8_t { text, json };
+enum class CrontabDialect : std::uint8_t { cron, supercronic };
 
 /// As the `log_level` setting and the JSON log spell them, in the order of Level.
 inline constexpr std::array<std::string_view, 4> kLevelNames{"debug", "info", "warning", "error"};
@@ -35,12 +36,16 @@ struct Settings {
   Duration poll_interval{};
   bool allow_shared_folder = false;
   std::string trusted_group;
+  std::filesystem::path crontab;
+  CrontabDialect dialect{};
   LogSettings log;
   std::size_t output_limit = 0;
   Retention history;
 
   /// `db`, else the file under the XDG data folder. Throws Error if there is no telling where that is.
   [[nodiscard]] std::filesystem::path database() const;
+  /// `timezone`, else the system's.
+  [[nodiscard]] Zone zone() const { return timezone ? *timezone : Zone::system(); }
 };
 
 /// One setting. Its flag and variable are spelt from its key: `max_running`, `--max-running`,

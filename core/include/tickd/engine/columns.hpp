@@ -136,4 +136,9 @@ struct BasicTaskRow {
 using TaskRow = BasicTaskRow<std::string_view>;
 using OwnedRow = BasicTaskRow<std::string>;
 
+/// Its name, else its id.
+inline std::string label_of(const TaskRow& row) {
+  return row[Column::name].empty() ? std::to_string(row.id) : std::string(row[Column::name]);
+}
+
 }  // namespace tickd

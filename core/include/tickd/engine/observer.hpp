@@ -12,7 +12,7 @@ enum class Level : std::uint8_t { debug, info, warning, error };
 struct Subject {
   TaskId id = 0;
   std::string_view name;
-  const Task* task = nullptr;  ///< Null if the row is gone.
+  const Task* task = nullptr;  ///< If the row is gone: as a running job knew it, or null.
 };
 
 /// Is told, on the engine's thread, of what has been committed.

@@ -41,6 +41,7 @@ struct Situation {
   /// The slots that the task's records show as started or waiting. Filled in only if `needs_history`.
   std::span<const Instant> history;
   std::span<const JobReport> jobs;
+  const Task* last_row = nullptr;  ///< For a deleted task: the row that a job of its started from.
   std::span<const Summons> summonses;
   std::span<const Pause* const> pauses;  ///< Those that bear on the task, active or ended.
   Capacity capacity;
@@ -91,6 +92,11 @@ Decision preview(const Task* task, Progress progress, const Situation& situation
 
 /// Only records ended jobs, for when nothing may start. `task` is the row as it last was, if that is known.
 Decision settle(const Task* task, Progress progress, const Situation& situation);
+
+/// Up to `count` times from now on at which the task starts by its schedule, leaving out those that a pause
+/// holds.
+std::vector<Instant> coming_starts(const Task& task, const Progress& progress, const Situation& situation,
+                                   std::size_t count);
 
 /// Of the pauses that hold the task now, the one that ends last.
 const Pause* active_pause(const Situation& situation);

@@ -26,6 +26,12 @@ struct Footing {
   std::vector<Instant> started_ahead;        ///< Slots that ran before the clock was corrected, in order.
   std::optional<Instant> alerted_at;         ///< The last alert of a failure, since the last success.
   std::optional<Instant> stuck_at;           ///< The last alert of a stuck run.
+  bool was_rescheduled = false;              ///< `anchor` is the time of an edit, and not of the first sight.
+
+  /// True once no new row can continue the task.
+  [[nodiscard]] bool has_expired(Instant now) const {
+    return deleted_at && now - *deleted_at > kIdentityWindow;
+  }
 };
 
 /// Says how far the wall clock has been stepped in one daemon's life. Delays are stored as wall times beside
@@ -45,9 +51,10 @@ struct Progress {
   Instant cursor;                        ///< Every slot up to here is accounted for.
   std::optional<Instant> last_slot;      ///< The latest of them.
   std::optional<Instant> delayed_until;  ///< The next slot of `fixed_delay` or `@reboot`.
+  std::optional<Instant> last_success;   ///< For monitoring, which must not depend on what history keeps.
   ClockMark clock;
-  std::optional<Instant>
-      wake_at;  ///< The next slot or retry, as of the last commit. Only a hint, for a quick start.
+  /// The next slot or retry, as of the last commit. Only a hint, for a quick start.
+  std::optional<Instant> wake_at;
 
   std::vector<Run> open;  ///< Waiting and running, in the order of their turns.
 

@@ -89,7 +89,8 @@ struct Outcome {
   std::optional<int> exit_code;
   std::string detail;
   Output output;
-  Duration retry_after{};  ///< The least wait before another attempt.
+  bool is_conclusive = false;  ///< It never heard of a request to stop, so its status stands.
+  Duration retry_after{};      ///< The least wait before another attempt.
 };
 
 }  // namespace tickd

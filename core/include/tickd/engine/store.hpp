@@ -102,6 +102,7 @@ class Store : public RowSource {
   virtual Edits refresh(Instant now) = 0;
   virtual void release() noexcept = 0;
   [[nodiscard]] virtual Provenance provenance() const = 0;
+  [[nodiscard]] std::uint64_t seed() const final { return provenance().database_id; }
 
   /// Whether any row has an `after_task`.
   virtual bool has_chains() = 0;

@@ -67,6 +67,9 @@ struct JobContext {
   std::string run_as;
 };
 
+/// What is wrong with a row's `after_task`, if that is known.
+enum class ChainFault : std::uint8_t { none, no_leader, cycle };
+
 /// A row, understood.
 struct Task {
   TaskId id = 0;
@@ -78,6 +81,9 @@ struct Task {
   std::string error;
   /// Something that will not work, though the task runs.
   std::string warning;
+  /// With `no_leader` the rest of the row is sound, so steps that it is owed can still run.
+  ChainFault chain_fault = ChainFault::none;
+  bool lacks_alert_task = false;
 
   Schedule schedule;
   Action action;
@@ -96,7 +102,8 @@ struct Task {
 /// Throws InvalidValue.
 std::vector<std::string> parse_addresses(std::string_view text);
 
-/// A bad row gives a Task with `error` set. `default_zone` is for rows with no `timezone`.
-Task parse_task(const TaskRow& row, Zone default_zone);
+/// A bad row gives a Task with `error` set. `default_zone` is for rows with no `timezone`, and `seed` for `~`
+/// in cron.
+Task parse_task(const TaskRow& row, Zone default_zone, std::uint64_t seed = 0);
 
 }  // namespace tickd

@@ -11,6 +11,7 @@ struct Host {
   /// Set for a program. It runs these and heartbeats, and nothing else.
   std::optional<std::vector<std::string>> handlers;
   bool can_mail = true;
+  bool runs_anything = false;  ///< For checking rows when it is not known what will serve them.
 };
 
 /// A table of tasks.
@@ -21,6 +22,8 @@ class RowSource {
   /// Null if there is none. Valid until the next call.
   virtual const TaskRow* row(TaskId id) = 0;
   virtual std::optional<TaskId> row_named(std::string_view name) = 0;
+  /// Differs between databases, so that a fleet with one crontab does not pick the same random times.
+  [[nodiscard]] virtual std::uint64_t seed() const = 0;
 };
 
 /// Parses a row, and checks it against its host and the tasks that it names.

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "tickd/schedule/time.hpp"
 #include "tickd/schedule/zone.hpp"
@@ -38,7 +39,8 @@ struct CronFields {
   [[nodiscard]] bool has_year(int year) const;
 };
 
-/// A cron expression in the unix (5 fields), spring (6) or quartz (7, or a `quartz:` prefix) dialect.
+/// A cron expression in the unix (5 fields), spring (6) or quartz (7) dialect, or the one that a prefix
+/// names: `quartz:` or `supercronic:`.
 ///
 ///     const Cron nightly = Cron::parse("30 2 * * *");
 ///     nightly.next_after(now, Zone::named("Europe/Berlin"));
@@ -46,7 +48,14 @@ struct CronFields {
 class Cron {
  public:
   /// Throws InvalidValue, naming the field, the bad text and what is allowed.
-  static Cron parse(std::string_view expression);
+  /// `seed` picks the value of each `~`.
+  static Cron parse(std::string_view expression, std::uint64_t seed = 0);
+
+  /// What is valid in an expression, but rarely meant.
+  static std::vector<std::string> oddities(std::string_view expression);
+
+  /// The same schedule in five fields with no extensions, if they can say it.
+  [[nodiscard]] std::optional<std::string> plain_fields() const;
 
   /// The first fire strictly after `time`, or nothing if there will be none.
   [[nodiscard]] std::optional<Instant> next_after(Instant time, Zone zone) const;

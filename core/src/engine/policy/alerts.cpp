@@ -39,7 +39,8 @@ void raise_alerts(const Task* task, Decision& decision, const Situation& situati
       decision.footing_changed = true;
     } else if (const auto failed = final_failure(run);
                failed && can_alert && has_rested(alerted_at, situation.now)) {
-      alerted_at = situation.now;
+      if (!task->lacks_alert_task)
+        alerted_at = situation.now;  // One that reaches nobody does not use up the hour.
       decision.footing_changed = true;
       decision.troubles.push_back({.kind = Trouble::Kind::failed, .run = *failed});
     }

@@ -14,7 +14,9 @@ using namespace std::chrono_literals;
 
 bool is_waiting(const Run& run) { return !run.started_at; }
 bool is_alive(const Run& run) { return run.started_at && !run.finished_at; }
-bool is_retry(const Run& run) { return is_waiting(run) && run.attempt > 1; }
+bool yields_to_next_slot(const Run& run) {
+  return is_waiting(run) && run.attempt > 1 && run.origin != Origin::alert;
+}
 
 void erase_finished(Decision& decision) {
   std::erase_if(decision.progress.open, [](const Run& run) { return run.finished_at.has_value(); });
@@ -42,7 +44,7 @@ Duration retry_wait(const Policy& policy, int attempt, Duration asked) {
 std::optional<Run> retry_of(const Run& run, Duration asked_wait, const Task& task, const Progress& progress,
                             Instant now) {
   const auto is_next_slot = [&](const Run& other) {
-    return other.id > run.id && !other.waits_its_turn && !other.finished_at;
+    return run.origin != Origin::alert && other.id > run.id && !other.waits_its_turn && !other.finished_at;
   };
   if (run.attempt > task.policy.retries || std::ranges::any_of(progress.open, is_next_slot))
     return std::nullopt;
@@ -212,9 +214,15 @@ void cancel_waiting_runs(std::string_view why, Decision& decision, const Situati
   skip_where(is_waiting, why, decision, situation.now);
 }
 
+/// No later slot makes up for a one-shot, a chain step or an alert, so those go on waiting.
+void cancel_lapsing_runs(std::string_view why, Decision& decision, const Situation& situation) {
+  skip_where([](const Run& run) { return is_waiting(run) && !run.waits_its_turn; }, why, decision,
+             situation.now);
+}
+
 void cancel_retries(Decision& decision, const Situation& situation) {
-  for (Run& run : decision.progress.open) run.ends_slot = is_retry(run);
-  skip_where(is_retry, "the next slot came before this retry", decision, situation.now);
+  for (Run& run : decision.progress.open) run.ends_slot = yields_to_next_slot(run);
+  skip_where(yields_to_next_slot, "the next slot came before this retry", decision, situation.now);
 }
 
 void kill_runs(Decision& decision, const Situation& situation) {

@@ -18,7 +18,7 @@ Decision follow_row_and_clock(const Task* task, Progress progress, const Situati
 void advance(const Task& task, Decision& decision, const Situation& situation) {
   const Pause* pause = active_pause(situation);
   decision.is_paused = pause != nullptr;
-  if (!decision.is_paused) policy::claim_due_slots(task, decision, situation);
+  if (!decision.is_paused && is_active(&task)) policy::claim_due_slots(task, decision, situation);
   policy::start_waiting_runs(task, decision, situation);
   policy::start_fixed_delay(task, decision, situation);
   decision.next_slot = policy::next_slot_start(task, decision.progress, situation);
@@ -30,10 +30,10 @@ void advance(const Task& task, Decision& decision, const Situation& situation) {
 Decision decide(const Task* task, Progress progress, const Situation& situation) {
   Decision decision = follow_row_and_clock(task, std::move(progress), situation);
   decision.progress.wake_at.reset();
-  policy::record_job_news(is_active(task) ? task : nullptr, decision, situation);
+  policy::record_job_news(policy::can_run(task) ? task : nullptr, decision, situation);
   if (task != nullptr) policy::answer_summonses(*task, decision, situation);
-  if (is_active(task)) advance(*task, decision, situation);
-  policy::raise_alerts(task, decision, situation);
+  if (policy::can_run(task)) advance(*task, decision, situation);
+  policy::raise_alerts(task != nullptr ? task : situation.last_row, decision, situation);
   return decision;
 }
 
@@ -64,6 +64,25 @@ bool needs_history(const Task& task, const Progress& progress, Instant now) {
     return progress.footing.fingerprint != task.schedule.fingerprint();
   }
   return task.schedule.is_periodic() && policy::clock_was_corrected(progress, now);
+}
+
+std::vector<Instant> coming_starts(const Task& task, const Progress& progress, const Situation& situation,
+                                   std::size_t count) {
+  const Pause* pause = active_pause(situation);
+  if (!is_active(&task) || (pause != nullptr && !pause->until)) return {};
+  const Instant from = pause != nullptr ? *pause->until : situation.now;
+  if (!task.schedule.is_periodic()) {
+    const std::optional<Instant> next = policy::next_slot_start(task, progress, situation);
+    return next ? std::vector{std::max(*next, from)} : std::vector<Instant>{};
+  }
+  const Slots slots(task.schedule, progress.footing.anchor);
+  const Duration jitter = policy::jitter_offset(task, situation.database_id);
+  std::vector<Instant> starts;
+  for (auto slot = slots.next_after(std::max(progress.cursor, from - jitter - Duration{1}));
+       slot && starts.size() < count; slot = slots.next_after(*slot)) {
+    starts.push_back(*slot + jitter);
+  }
+  return starts;
 }
 
 const Pause* active_pause(const Situation& situation) {

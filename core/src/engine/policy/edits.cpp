@@ -42,7 +42,7 @@ void stand_down(Standing standing, Decision& decision, const Situation& situatio
       break;
     default:
       decision.change = Change::invalid;
-      cancel_waiting_runs("the row became invalid", decision, situation);
+      cancel_lapsing_runs("the row became invalid", decision, situation);
   }
 }
 
@@ -88,10 +88,13 @@ void take_up(const Task& task, Decision& decision, const Situation& situation) {
   } else {
     decision.change = footing.standing == Standing::active ? Change::rescheduled : Change::enabled;
   }
-  if (footing.standing != Standing::active)
+  if (footing.standing == Standing::deleted)
     cancel_waiting_runs("the task file was replaced", decision, situation);
   progress.delayed_until.reset();
-  if (rescheduled) footing.anchor = situation.seen_at;
+  if (rescheduled) {
+    footing.anchor = situation.seen_at;
+    footing.was_rescheduled = footing.fingerprint.has_value();
+  }
   if (const auto* once = task.schedule.as<Schedule::Once>()) {
     if (rescheduled) begin_one_shot(once->at, decision, situation);
   } else {

@@ -20,6 +20,7 @@ void follow_clock_back(const Task& task, Decision& decision, const Situation& si
 bool clock_was_corrected(const Progress& progress, Instant now);
 
 // slots.cpp
+Duration jitter_offset(const Task& task, std::uint64_t database_id);
 void claim_due_slots(const Task& task, Decision& decision, const Situation& situation);
 void start_fixed_delay(const Task& task, Decision& decision, const Situation& situation);
 std::optional<Instant> next_slot_start(const Task& task, const Progress& progress,
@@ -30,6 +31,7 @@ void record_job_news(const Task* task, Decision& decision, const Situation& situ
 void add_slot(const Task& task, Run slot, Decision& decision, const Situation& situation);
 void start_waiting_runs(const Task& task, Decision& decision, const Situation& situation);
 void cancel_waiting_runs(std::string_view why, Decision& decision, const Situation& situation);
+void cancel_lapsing_runs(std::string_view why, Decision& decision, const Situation& situation);
 void cancel_retries(Decision& decision, const Situation& situation);
 void kill_runs(Decision& decision, const Situation& situation);
 
@@ -39,6 +41,12 @@ void answer_summonses(const Task& task, Decision& decision, const Situation& sit
 // alerts.cpp
 void raise_alerts(const Task* task, Decision& decision, const Situation& situation);
 void alert_if_stuck(const Task& task, Instant skipped_slot, Decision& decision, const Situation& situation);
+
+/// Whether runs that are owed to the task can start.
+inline bool can_run(const Task* task) {
+  return task != nullptr && task->enabled &&
+         (task->error.empty() || task->chain_fault == ChainFault::no_leader);
+}
 
 inline std::string paused_because(const Pause& pause) {
   return pause.reason.empty() ? "paused" : "paused: " + pause.reason;
@@ -54,6 +62,7 @@ inline void finish(Run& run, Status status, std::string_view detail, Decision& d
   run.status = status;
   run.detail = detail;
   run.finished_at = now;
+  if (status == Status::succeeded) decision.progress.last_success = now;
   run.holding.reset();
   run.not_before.reset();
   decision.finished.push_back(std::move(run));

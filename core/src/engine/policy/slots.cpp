@@ -14,13 +14,6 @@ using namespace std::chrono_literals;
 /// A slot right at `end_at` is reached a moment after it, and is no catch-up for that.
 constexpr Duration kEndTolerance = 1s;
 
-Duration jitter_offset(const Task& task, std::uint64_t database_id) {
-  if (task.policy.jitter == 0ms) return 0ms;
-  StableHash hash;
-  hash.add(database_id).add(task.name).add(task.name.empty() ? static_cast<std::uint64_t>(task.id) : 0);
-  return Duration{hash.value() % static_cast<std::uint64_t>(task.policy.jitter.count() + 1)};
-}
-
 /// The slots in (`after`, `last`].
 struct Due {
   Instant after;
@@ -191,6 +184,13 @@ class Claimer {
 };
 
 }  // namespace
+
+Duration jitter_offset(const Task& task, std::uint64_t database_id) {
+  if (task.policy.jitter == 0ms) return 0ms;
+  StableHash hash;
+  hash.add(database_id).add(task.name).add(task.name.empty() ? static_cast<std::uint64_t>(task.id) : 0);
+  return Duration{hash.value() % static_cast<std::uint64_t>(task.policy.jitter.count() + 1)};
+}
 
 void claim_due_slots(const Task& task, Decision& decision, const Situation& situation) {
   Claimer(task, decision, situation).claim();

@@ -18,7 +18,7 @@ Origin origin_of(Summons::Kind kind) {
 /// Empty if it can run.
 std::string obstacle(const Task& task, const Summons& summons, const Situation& situation) {
   if (!task.enabled) return "the task is disabled";
-  if (!task.error.empty()) return "the row is invalid: " + task.error;
+  if (!can_run(&task)) return "the row is invalid: " + task.error;
   if (summons.kind == Summons::Kind::forgo) return summons.text;
   // Like any recurring slot, so that a long pause does not end in a burst.
   const Pause* pause = summons.kind == Summons::Kind::follow ? active_pause(situation) : nullptr;

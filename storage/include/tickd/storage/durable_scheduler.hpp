@@ -23,9 +23,10 @@ struct Call {
   std::string idempotency_key;  ///< The same for every attempt at this slot.
   /// The row's `env`, and an alert's `TICKD_FAILED_*`.
   std::map<std::string, std::string, std::less<>> env;
-  /// Raised by a timeout, a kill, `overlap = replace` or the end of a shutdown. The run lasts until the
-  /// handler returns.
-  std::stop_token stop;
+  /// Gives the token that a timeout, a kill, `overlap = replace` or the end of a shutdown raises. The run
+  /// lasts until the handler returns, and is then recorded as stopped; but one that never asked for the token
+  /// cannot have been cut short, and succeeds.
+  std::function<std::stop_token()> stop_token;
   /// Adds to the run's output.
   std::function<void(std::string_view)> print;
 };

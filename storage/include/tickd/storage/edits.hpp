@@ -16,6 +16,9 @@ using Assignments = std::vector<std::pair<Column, std::string>>;
 /// A name, or an id or `TIMER_<id>`. Throws NoSuchTask, with a suggestion.
 TaskId find_task(SqliteStore& store, std::string_view name_or_id);
 
+/// As `; did you mean "x"?`, or empty if no task's name is close.
+std::string suggestion_for(SqliteStore& store, std::string_view name);
+
 /// A new schedule or action takes the place of the row's old one.
 void assign(OwnedRow& row, const Assignments& assignments);
 

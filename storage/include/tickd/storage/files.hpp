@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <memory>
 #include <optional>
 #include <string>
 
@@ -46,12 +45,10 @@ class InstanceLock {
   /// Takes the lock again if its file has been deleted. Throws Error if that fails.
   void renew(const DatabaseFiles& files);
 
-  /// The pid of the daemon, or 0 if it is in another pid namespace. Not for the holder to call: that would
-  /// drop the lock.
+  /// The pid of the daemon, or 0 if it is in another pid namespace.
   static std::optional<pid_t> holder(const DatabaseFiles& files);
 
  private:
-  std::shared_ptr<void> claim_;
   Descriptor file_;
 };
 

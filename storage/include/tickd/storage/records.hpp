@@ -12,6 +12,8 @@ struct RunRecord {
   TaskId task_id = 0;
   std::string task;
   Run run;
+
+  [[nodiscard]] std::string label() const { return task.empty() ? std::to_string(task_id) : task; }
 };
 
 struct RunFilter {

@@ -25,6 +25,8 @@ class TaskEditor {
 
   /// In order of id.
   virtual std::vector<TaskId> rows_from(std::string_view source) = 0;
+  /// Each that some row has.
+  virtual std::vector<std::string> values_of(Column column) = 0;
   /// Some names to offer in place of `name`: all of a usual table's, and the nearest of a huge one's.
   virtual std::vector<std::string> names_like(std::string_view name) = 0;
 

@@ -1,0 +1,110 @@
+#include <numeric>
+
+#include <fmt/format.h>
+
+#include "cli/report.hpp"
+#include "ops/health.hpp"
+
+namespace tickd {
+namespace {
+
+int probe_task(const Invocation& invocation, Catalog& catalog, const std::string& task) {
+  const TaskView view = catalog.find(task);
+  const Verdict verdict =
+      probe(catalog, view, invocation.parsed("max-age", parse_period), invocation.local_time());
+  if (invocation.wants_json()) {
+    print_json([&](JsonObject& object) {
+      object.add_boolean("healthy", verdict.healthy);
+      object.add_boolean("serving", catalog.is_served());
+      object.add("task", view.task.label());
+      object.add("last_success", view.progress.last_success);
+      object.add("message", verdict.sentence);
+    });
+  } else {
+    say((verdict.healthy ? "OK: " : "FAILING: ") + verdict.sentence,
+        verdict.healthy ? Colour::green : Colour::red);
+  }
+  return verdict.healthy ? 0 : 1;
+}
+
+void print_service(Catalog& catalog, const LocalTime& time) {
+  const std::vector<Service> services = catalog.records().services();
+  if (const std::optional<pid_t> pid = catalog.server()) {
+    say(fmt::format("tickd is serving {}{}{}.", catalog.name(),
+                    *pid > 0 ? fmt::format(", as pid {}", *pid) : "",
+                    services.empty() ? "" : ", since " + time.both(services.back().started_at)),
+        Colour::green);
+    return;
+  }
+  say(fmt::format("No daemon is serving {}, so nothing will run.", catalog.name()), Colour::red);
+  if (!services.empty())
+    say(fmt::format("The last one {} {}.", services.back().stopped ? "stopped" : "died soon after",
+                    time.both(services.back().seen_at)));
+}
+
+void print_overview(const Overview& overview, const std::vector<Pause>& pauses, const LocalTime& time) {
+  std::vector<std::string> counts;
+  for (std::size_t i = 0; i < kStateNames.size(); ++i) {
+    if (overview.states[i] > 0) counts.push_back(fmt::format("{} {}", overview.states[i], kStateNames[i]));
+  }
+  say(fmt::format("{}{}{}.", count_of(std::reduce(overview.states.begin(), overview.states.end()), "task"),
+                  counts.empty() ? "" : ": ", fmt::join(counts, ", ")));
+  for (const Pause& pause : pauses) say("Paused: " + describe_pause(pause, time), Colour::yellow);
+  for (const std::string& problem : overview.invalid) say("Invalid: " + problem, Colour::red);
+  for (const RunRecord& failure : overview.failing) {
+    say(fmt::format("Failing: {}, {}, {}", failure.label(),
+                    time.relative(failure.run.finished_at.value_or(time.now)), describe_outcome(failure.run)),
+        Colour::red);
+  }
+}
+
+void add_overview(JsonObject& object, const Overview& overview, const std::vector<Pause>& pauses) {
+  object.key("tasks") += json_object([&](JsonObject& states) {
+    for (std::size_t i = 0; i < kStateNames.size(); ++i)
+      states.add(kStateNames[i], static_cast<std::int64_t>(overview.states[i]));
+  });
+  append_objects(object.key("pauses"), pauses, add_pause);
+  add_texts(object, "invalid", overview.invalid);
+  append_objects(object.key("failing"), overview.failing, add_run);
+}
+
+int status(const Invocation& invocation) {
+  const std::optional<std::string> task = invocation.flag("task");
+  if (!task && invocation.flag("max-age")) throw UsageError("--max-age needs --task");
+  Catalog catalog(invocation.settings);
+  if (task) return probe_task(invocation, catalog, *task);
+  const std::optional<pid_t> pid = catalog.server();
+  const std::optional<Overview> overview =
+      invocation.has("brief") ? std::nullopt : std::optional(survey(catalog));
+  if (invocation.wants_json()) {
+    print_json([&](JsonObject& object) {
+      object.add_boolean("serving", catalog.is_served());
+      object.add("pid", pid > 0 ? pid : std::nullopt);
+      object.add("db", catalog.name());
+      if (overview) add_overview(object, *overview, catalog.active_pauses());
+    });
+  } else {
+    print_service(catalog, invocation.local_time());
+    if (overview) print_overview(*overview, catalog.active_pauses(), invocation.local_time());
+  }
+  return catalog.is_served() ? 0 : 1;
+}
+
+}  // namespace
+
+Command status_command() {
+  return {.name = "status",
+          .summary = "Say whether a daemon is serving, and what needs attention; exits 1 if none is",
+          .example = "tickd status --task dump --max-age 26h",
+          .flags = {{.name = "task",
+                     .value_name = "TASK",
+                     .help = "Probe this task: also exit 1 if it is invalid or its last run failed"},
+                    {.name = "max-age",
+                     .value_name = "DURATION",
+                     .help = "With --task: exit 1 unless it has succeeded this recently"},
+                    {.name = "brief", .help = "Only the daemon, without reading the tasks"},
+                    json_flag()},
+          .run = status};
+}
+
+}  // namespace tickd

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <functional>
+
+#include "tickd/config/settings.hpp"
+#include "tickd/storage/edits.hpp"
+
+namespace tickd {
+
+enum class State : std::uint8_t {
+  scheduled,
+  running,
+  waiting,
+  paused,
+  idle,
+  finished,
+  never,
+  disabled,
+  invalid
+};
+
+inline constexpr std::array<std::string_view, 9> kStateNames{
+    "scheduled", "running", "waiting", "paused", "idle", "finished", "never", "disabled", "invalid"};
+
+constexpr std::string_view to_string(State state) { return kStateNames[static_cast<std::size_t>(state)]; }
+
+/// A row, and where its task stands.
+struct TaskView {
+  OwnedRow row;
+  Task task;
+  Progress progress;
+  State state = State::idle;
+  std::optional<Instant> next_at;  ///< With no daemon it may be past: the first slot not yet accounted for.
+  std::optional<Pause> pause;
+};
+
+/// A database as people see it, which every operation works on. It needs no daemon: the rules that one would
+/// apply are applied here.
+class Catalog {
+ public:
+  /// Throws Error if there is no such database.
+  explicit Catalog(const Settings& settings);
+
+  /// Moves on to the latest commits, and to the present.
+  void refresh();
+
+  /// Runs `work` in one write transaction, which is kept if that returns true.
+  void edit(const std::function<bool()>& work);
+
+  TaskView view(TaskId id);
+  /// Throws NoSuchTask.
+  TaskView find(std::string_view name_or_id) { return view(find_task(*store_, name_or_id)); }
+  /// As `find`, and also of a deleted task whose history is still kept.
+  TaskKey key_of(std::string_view name_or_id);
+  /// In order of id.
+  void for_each(const std::function<void(const TaskView&)>& visit);
+
+  /// The next times at which the task starts by its schedule.
+  std::vector<Instant> coming_starts(const TaskView& view, std::size_t count);
+  std::vector<RunRecord> history(const TaskView& view, std::size_t limit);
+  /// The one that finished last.
+  std::optional<RunRecord> last_run(const TaskView& view) {
+    return view.progress.last_finished_run == 0 ? std::nullopt
+                                                : records().find_run(view.progress.last_finished_run);
+  }
+  [[nodiscard]] std::vector<Pause> active_pauses() const;
+
+  /// The pid of whatever serves the database, or 0 if that is in another container.
+  [[nodiscard]] std::optional<pid_t> server() const { return InstanceLock::holder(files_); }
+  [[nodiscard]] bool is_served() const { return server().has_value(); }
+  /// Throws Error if nothing does.
+  void require_server() const;
+
+  /// For checking edits. What will serve a database that has never been served is not known.
+  [[nodiscard]] Host host_for_edits() const;
+
+  [[nodiscard]] const DatabaseFiles& files() const { return files_; }
+  [[nodiscard]] std::string name() const { return files_.tasks; }
+  [[nodiscard]] const Host& host() const { return host_; }
+  [[nodiscard]] Instant now() const { return now_; }
+  SqliteStore& store() { return *store_; }
+  Records& records() { return store_->records(); }
+
+ private:
+  Situation situation_of(const Task& task);
+  Progress progress_of(const Task& task, std::optional<Progress> by_id);
+  void assess(TaskView& view, std::optional<Progress> by_id);
+
+  DatabaseFiles files_;
+  Instant now_ = current_instant();
+  std::unique_ptr<SqliteStore> store_;
+  Host host_;
+  bool was_served_ = false;
+  std::uint64_t boot_;
+  Pauses pauses_;
+  std::vector<const Pause*> found_pauses_;
+};
+
+}  // namespace tickd

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "ops/catalog.hpp"
+#include "ops/words.hpp"
+
+namespace tickd {
+
+/// The whole database at a glance.
+struct Overview {
+  std::array<std::size_t, kStateNames.size()> states{};
+  std::vector<std::string> invalid;  ///< The first few.
+  std::vector<RunRecord> failing;    ///< Among recent failures, those that no success has followed.
+};
+
+Overview survey(Catalog& catalog);
+
+struct Verdict {
+  bool healthy = false;
+  std::string sentence;
+};
+
+/// With `max_age`, a task is healthy if it has succeeded that recently; without, unless its last run failed.
+/// It never is if it is invalid, or no daemon serves it.
+Verdict probe(Catalog& catalog, const TaskView& view, std::optional<Duration> max_age, const LocalTime& time);
+
+}  // namespace tickd

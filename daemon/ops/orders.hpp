@@ -1,0 +1,42 @@
+#pragma once
+
+#include "ops/catalog.hpp"
+
+// What people tell the daemon: pauses and requests. All throw Error.
+namespace tickd {
+
+/// Some tasks: those named, those with a tag, or all.
+struct Selection {
+  std::vector<std::string> tasks;
+  std::string tag;
+  bool all = false;
+};
+
+/// Throws NoSuchTask, with a suggestion, if no task has it.
+void require_tag(Catalog& catalog, std::string_view tag);
+
+/// A name or tag that matches nothing is an error.
+std::vector<TaskId> select_tasks(Catalog& catalog, const Selection& selection);
+
+/// A pause of a tag, or of all, also holds tasks that are added later. It takes the place of one with the
+/// same target.
+std::vector<Pause> pause_tasks(Catalog& catalog, const Selection& selection, std::optional<Instant> until,
+                               const std::string& reason);
+
+/// Returns the pauses that it ended. `all` ends every one.
+std::vector<Pause> resume_tasks(Catalog& catalog, const Selection& selection);
+
+/// With no `slot`, a chain step whose last slot did not succeed takes that one up, and any other task runs
+/// for now. Returns once the daemon has made the run.
+RunRecord run_now(Catalog& catalog, const TaskView& view, std::optional<Instant> slot);
+
+/// Returns the runs that are being ended, once the daemon has the request.
+std::vector<RunId> kill_now(Catalog& catalog, const TaskView& view);
+
+/// Waits for a run to end, passing on its output as it comes.
+RunRecord follow_run(Catalog& catalog, RunId id, const std::function<void(std::string_view)>& on_output);
+
+/// The attempt that follows a failed one.
+std::optional<RunRecord> retry_of(Catalog& catalog, const RunRecord& failed);
+
+}  // namespace tickd
