@@ -91,7 +91,11 @@ std::int64_t parse_integer(std::string_view text, std::int64_t min, std::int64_t
   text = trim(text);
   std::int64_t value = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  if (error != std::errc{} || end != text.end() || value < min || value > max) {
+  const std::string_view rest(end, text.end());
+  const bool is_whole = rest.empty() || (rest.starts_with(".0") &&
+                                         rest.find_first_not_of('0', 1) ==
+                                             std::string_view::npos);  // Some writers give 16 as 16.0.
+  if (error != std::errc{} || !is_whole || value < min || value > max) {
     throw InvalidValue(fmt::format("{} is not a whole number from {} to {}", quote(text), min, max));
   }
   return value;

@@ -40,7 +40,11 @@ Table::Table(std::vector<Heading> headings) : headings_(std::move(headings)), he
 }
 
 void Table::add(std::vector<Cell> row) {
-  for (Cell& cell : row) cell.text = cell.text.empty() ? "-" : printable(cell.text);
+  for (Cell& cell : row) {
+    line_.clear();
+    append_printable(line_, cell.text.empty() ? "-" : std::string_view(cell.text));
+    cell.text.swap(line_);
+  }
   if (!widths_.empty()) {
     print(row);
     return;

@@ -69,6 +69,7 @@ int report(const Invocation& invocation, const SyncResult& result, const Remarks
   } else if (errors == 0) {
     print_diff(result, invocation.has("dry-run"));
   }
+  if (errors == 1 && remarks.size() == 1) throw Error(remarks.front().line() + " (nothing was changed)");
   tell_remarks(remarks);
   if (errors > 0) throw Error(count_of(errors, "error") + ", so nothing was changed");
   return 0;

@@ -112,6 +112,7 @@ std::string name_for_command(std::string_view command) {
 
 void name_crontab_entries(TaskSet& set, const std::vector<TaskId>& owned, RowSource& rows) {
   std::vector<Line> lines;
+  lines.reserve(set.entries.size());
   for (TaskSet::Entry& entry : set.entries) {
     Line& line = lines.emplace_back(Line{.entry = &entry, .stem = name_for_command(entry[Column::command])});
     line.likenesses = likenesses_of(entry.row(), line.stem);

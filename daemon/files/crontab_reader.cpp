@@ -15,6 +15,8 @@ namespace {
 
 using namespace crontab;  // NOLINT(google-build-using-namespace)
 
+constexpr std::size_t kUsualColumns = 8;
+
 /// What the variables above a line make of it.
 struct Scope {
   std::map<std::string, std::string, std::less<>> env;
@@ -137,6 +139,7 @@ class CrontabReader {
 
     if (!env_json_) env_json_ = scope_.env_as_json();
     TaskSet::Entry& entry = set_.entries.emplace_back(TaskSet::Entry{.place = place()});
+    entry.values.reserve(kUsualColumns);
     const auto set = [&](Column column, std::string value) {
       if (!value.empty()) entry.values.emplace_back(column, std::move(value));
     };

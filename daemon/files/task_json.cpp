@@ -29,6 +29,7 @@ std::string text_of(Column column, const Json& value) {
       std::ranges::all_of(value, &Json::is_string)) {
     return fmt::to_string(fmt::join(value.get<std::vector<std::string>>(), ","));
   }
+  if (value.is_number_float() && kind == ValueKind::integer) return fmt::to_string(value.get<double>());
   if (value.is_number() || kind == ValueKind::json_array || kind == ValueKind::json_object ||
       column == Column::input)
     return value.dump();
@@ -99,6 +100,7 @@ class TaskJsonReader {
   }
 
   static void fill(TaskSet::Entry& entry, const Json& object) {
+    entry.values.reserve(object.size());
     for (const auto& [key, value] : object.items()) {
       if (key == "id" || std::ranges::count(kIgnoredKeys, key) > 0) continue;
       const Column column = column_named(key);

@@ -126,7 +126,10 @@ void Catalog::for_each(const std::function<void(const TaskView&)>& visit) {
                [&](const Scanned& scanned) {
                  if (scanned.row == nullptr) return;
                  view.row.id = scanned.id;
-                 std::ranges::copy(scanned.row->values, view.row.values.begin());
+                 for (const Column column : kAllColumns) {
+                   const std::string_view value = (*scanned.row)[column];
+                   value.empty() ? view.row[column].clear() : void(view.row[column] = value);
+                 }
                  std::optional<Progress> progress;
                  if (scanned.progress != nullptr)
                    progress = scanned.has_open_runs ? store_->progress_by_id(scanned.id)

@@ -1,6 +1,7 @@
 #include "ops/sync.hpp"
 
 #include <unordered_set>
+#include <utility>
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -16,6 +17,9 @@ constexpr std::array kCrontabColumns{Column::description, Column::cron,    Colum
                                      Column::jitter,      Column::command, Column::input,
                                      Column::env,         Column::run_as,  Column::mailto};
 
+/// New rows are added this many at a time.
+constexpr std::ptrdiff_t kGroup = 64;
+
 bool is_enabled(std::string_view text) { return trim(text).empty() || parse_boolean(text); }
 
 bool means_the_same(Column column, std::string_view a, std::string_view b) {
@@ -25,7 +29,7 @@ bool means_the_same(Column column, std::string_view a, std::string_view b) {
     switch (info(column).kind) {
       case ValueKind::boolean: return is_enabled(a) == is_enabled(b);
       case ValueKind::json_array:
-      case ValueKind::json_object: return Json::parse(a) == Json::parse(b);
+      case ValueKind::json_object: return !a.empty() && !b.empty() && Json::parse(a) == Json::parse(b);
       default: return false;
     }
   } catch (const std::exception&) {
@@ -35,6 +39,8 @@ bool means_the_same(Column column, std::string_view a, std::string_view b) {
 
 std::vector<RowChange::Difference> differences(const TaskRow& from, const TaskRow& to) {
   std::vector<RowChange::Difference> found;
+  found.reserve(static_cast<std::size_t>(
+      std::ranges::count_if(kAllColumns, [&](Column column) { return from[column] != to[column]; })));
   for (const Column column : kAllColumns) {
     if (column != Column::source && !means_the_same(column, from[column], to[column])) {
       found.push_back({.column = column, .from = std::string(from[column]), .to = std::string(to[column])});
@@ -49,19 +55,25 @@ class Syncer {
       : store_(store), editor_(store.editor()), host_(host), options_(options), remarks_(remarks) {}
 
   SyncResult run(std::vector<TaskSet>& sets) {
-    for (const TaskSet& set : sets) steps_ += 2 * set.entries.size();
+    for (const TaskSet& set : sets) steps_ += 3 * set.entries.size();
     for (TaskSet& set : sets) write(set);
     // Only now, since a row may name one that comes later.
-    for (const auto& [id, entry] : written_) {
-      const TaskRow& row = *store_.row(id);
-      const Task task = read_task(row, host_, store_);
-      review_task(task, entry->row(), entry->place, now_, remarks_);
+    for (const Written& written : written_) {
+      TaskRow row = written.was_added ? written.entry->row() : *store_.row(written.id);
+      row.id = written.id;
+      review_task(read_task(row, host_, store_), written.entry->row(), written.entry->place, now_, remarks_);
       count_step();
     }
     return std::move(result_);
   }
 
  private:
+  struct Written {
+    TaskId id = 0;
+    const TaskSet::Entry* entry = nullptr;
+    bool was_added = false;
+  };
+
   void count_step() {
     if (options_.on_progress) options_.on_progress(++steps_done_, steps_);
   }
@@ -69,35 +81,67 @@ class Syncer {
   void write(TaskSet& set) {
     const std::vector<TaskId> owned = editor_.rows_from(set.source);
     if (set.is_crontab) name_crontab_entries(set, owned, store_);
+    std::vector<const TaskSet::Entry*> newcomers;
     for (const TaskSet::Entry& entry : set.entries) {
-      try {
-        write(entry, set);
-      } catch (const InvalidValue& error) {
-        // The table's own refusal is curt; the parser's names the value.
-        const std::string cause = parse_task(entry.row(), host_.default_zone).error;
-        remarks_.push_back({.place = entry.place, .text = cause.empty() ? error.what() : cause});
-      }
+      attempt(entry, [&] {
+        if (!update_if_there(entry, set)) newcomers.push_back(&entry);
+      });
       count_step();
+    }
+    // Those that bring their own id go first, before it can be handed out.
+    const auto named =
+        std::ranges::stable_partition(newcomers, [](const TaskSet::Entry* entry) { return entry->id != 0; });
+    for (auto group = newcomers.begin(); group != newcomers.end();) {
+      const auto end = group + (group < named.begin() ? 1 : std::min(kGroup, newcomers.end() - group));
+      add({std::exchange(group, end), end}, set.source);
     }
     prune(set, owned);
   }
 
-  void write(const TaskSet::Entry& entry, const TaskSet& set) {
-    TaskRow wanted = entry.row();
-    wanted[Column::source] = set.source;
-    const std::string_view name = wanted[Column::name];
+  void attempt(const TaskSet::Entry& entry, const std::function<void()>& write) {
+    try {
+      write();
+    } catch (const InvalidValue& error) {
+      // The table's own refusal is curt; the parser's names the value.
+      const std::string cause = parse_task(entry.row(), host_.default_zone).error;
+      remarks_.push_back({.place = entry.place, .text = cause.empty() ? error.what() : cause});
+    }
+  }
+
+  void add(std::span<const TaskSet::Entry* const> entries, std::string_view source) {
+    try {
+      insert(entries, source);
+    } catch (const InvalidValue&) {
+      for (const TaskSet::Entry* const& entry : entries)
+        attempt(*entry, [&] { insert({&entry, 1}, source); });
+    }
+  }
+
+  void insert(std::span<const TaskSet::Entry* const> entries, std::string_view source) {
+    std::vector<TaskRow> rows;
+    rows.reserve(entries.size());
+    for (const TaskSet::Entry* entry : entries) rows.emplace_back(entry->row())[Column::source] = source;
+    const std::vector<TaskId> ids =
+        rows.size() == 1 ? std::vector{editor_.insert(rows.front())} : editor_.insert_all(rows);
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      written_.push_back({.id = ids[i], .entry = entries[i], .was_added = true});
+      result_.changes.push_back({.task = label_of(rows[i]), .differences = differences({}, rows[i])});
+      count_step();
+    }
+  }
+
+  bool update_if_there(const TaskSet::Entry& entry, const TaskSet& set) {
+    const std::string_view name = entry[Column::name];
     const std::optional<TaskId> id = name.empty() ? std::optional(entry.id) : store_.row_named(name);
     const TaskRow* existing = id ? store_.row(*id) : nullptr;
-    if (existing != nullptr) {
-      if (!kept_.insert(*id).second) throw InvalidValue("an earlier entry is for the same task");
-      set.is_crontab ? update_from_crontab(*existing, wanted) : update(*existing, wanted);
-      written_.emplace_back(*id, &entry);
-      return;
-    }
-    wanted.id = editor_.insert(wanted);
-    kept_.insert(wanted.id);
-    written_.emplace_back(wanted.id, &entry);
-    result_.changes.push_back({.task = label_of(wanted), .differences = differences({}, wanted)});
+    if (existing == nullptr) return false;
+    if (!kept_.insert(*id).second) throw InvalidValue("an earlier entry is for the same task");
+    TaskRow wanted = entry.row();
+    wanted[Column::source] = set.source;
+    set.is_crontab ? update_from_crontab(*existing, wanted) : update(*existing, wanted);
+    written_.push_back({.id = *id, .entry = &entry});
+    count_step();
+    return true;
   }
 
   void update_from_crontab(const TaskRow& existing, const TaskRow& line) {
@@ -170,7 +214,7 @@ class Syncer {
   Instant now_ = current_instant();
   SyncResult result_;
   std::unordered_set<TaskId> kept_;
-  std::vector<std::pair<TaskId, const TaskSet::Entry*>> written_;
+  std::vector<Written> written_;
   std::size_t steps_ = 0;
   std::size_t steps_done_ = 0;
 };

@@ -1,5 +1,6 @@
 -- Not a numbered migration: tickd runs this whenever the file's triggers differ from it, as they do after an
--- upgrade, or after an editor has rebuilt the table. The build puts checks.sql in place of each {checks}.
+-- upgrade, or after an editor has rebuilt the table. The build puts checks.sql in place of each {checks},
+-- with check_duration.sql and check_time.sql once for each column of their kind.
 
 -- The ids of written rows, in order. It is append-only because a statement's OR IGNORE or OR ABORT would
 -- override any conflict policy of ours.

@@ -110,5 +110,10 @@ TEST(Zones, AmbiguousLocalTimesAreRefused) {
   EXPECT_FALSE(Zone::named("Europe/London").is_utc());
 }
 
+TEST(Integers, MayHaveAZeroFraction) {
+  EXPECT_EQ(parse_integer("16.0", 0, 99), 16);
+  EXPECT_THAT(error_of([] { parse_integer("16.05", 0, 99); }), HasSubstr("not a whole number"));
+}
+
 }  // namespace
 }  // namespace tickd::test

@@ -1,6 +1,7 @@
 // Says a cron schedule in English. It works from the parsed fields, so it shows what tickd understood.
 
 #include <array>
+#include <bit>
 #include <functional>
 #include <vector>
 
@@ -17,9 +18,8 @@ using Namer = std::function<std::string(int)>;
 
 Values values_of(std::uint64_t bits) {
   Values values;
-  for (int value = 0; bits != 0; ++value, bits >>= 1U) {
-    if ((bits & 1U) != 0) values.push_back(value);
-  }
+  values.reserve(static_cast<std::size_t>(std::popcount(bits)));
+  for (; bits != 0; bits &= bits - 1) values.push_back(std::countr_zero(bits));
   return values;
 }
 

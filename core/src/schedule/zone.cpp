@@ -129,6 +129,19 @@ Instant Zone::from_local(Instant reading) const {
   return found.pre + (reading - whole);
 }
 
-std::string Zone::format(Instant instant) const { return cctz::format("%a %F %T %Z", instant, rules_->zone); }
+/// Not by cctz::format, which calls strftime and takes ten times as long.
+std::string Zone::format(Instant instant) const {
+  static constexpr std::array<std::string_view, 7> kDays{"Mon ", "Tue ", "Wed ", "Thu ",
+                                                         "Fri ", "Sat ", "Sun "};
+  const cctz::time_zone::absolute_lookup local =
+      rules_->zone.lookup(std::chrono::floor<std::chrono::seconds>(instant));
+  const Instant reading = instant + std::chrono::seconds{local.offset};
+  std::string text(
+      kDays[std::chrono::weekday(std::chrono::floor<std::chrono::days>(reading)).iso_encoding() - 1]);
+  append_time(text, reading);
+  text[text.rfind('T')] = ' ';
+  text.resize(text.rfind('.'));
+  return (text += ' ') += local.abbr;
+}
 
 }  // namespace tickd

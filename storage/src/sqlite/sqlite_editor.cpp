@@ -1,41 +1,49 @@
 #include "sqlite/sqlite_editor.hpp"
 
-#include <fmt/core.h>
+#include <numeric>
+
+#include <fmt/format.h>
 
 #include "tickd/engine/store.hpp"
 
 namespace tickd::sqlite {
 namespace {
 
-/// `(columns) infix (values)`, with the id as parameter 1.
-std::string assignment(std::string_view infix) {
+/// `(columns) infix (values), ...`, with each row's id first.
+std::string assignment(std::string_view infix, std::size_t rows) {
   std::string names = "id";
-  std::string values = "?";
+  std::string values = "(?";
   for (const ColumnInfo& column : kColumns) {
     names += fmt::format(", {}", column.name);
     values += ", ?";
   }
-  return fmt::format("({}) {} ({})", names, infix, values);
+  return fmt::format("({}) {} {})", names, infix, fmt::join(std::vector(rows, values), "), "));
 }
 
 }  // namespace
 
 SqliteEditor::SqliteEditor(Connection& connection)
     : connection_(connection),
-      insert_(connection, "INSERT INTO tasks " + assignment("VALUES")),
-      update_(connection, "UPDATE tasks SET " + assignment("=") + " WHERE id = ?1"),
+      update_(connection, "UPDATE tasks SET " + assignment("=", 1) + " WHERE id = ?1"),
       delete_(connection, "DELETE FROM tasks WHERE id = ?") {}
 
 void SqliteEditor::transact(const std::function<bool()>& work) {
+  // Each write keeps a journal for its triggers to abort with, which would otherwise be set up as a file.
+  connection_.roll_back();
+  connection_.execute("PRAGMA temp_store = MEMORY; PRAGMA cache_size = -32768");
   WriteTransaction transaction(connection_);
   if (work()) transaction.commit();
 }
 
-void SqliteEditor::write(Query& query, const TaskRow& row) {
-  for (const Column column : kAllColumns) {
-    // Other clients would cut a text short at a NUL.
-    const std::string_view value = column == Column::enabled && row[column].empty() ? "1" : row[column];
-    value.find('\0') == std::string_view::npos ? query.also(TextOrNull{value}) : query.also(Blob{value});
+void SqliteEditor::write(Query& query, std::span<const TaskRow> rows) {
+  query.with();
+  for (const TaskRow& row : rows) {
+    query.also(row.id != 0 || &query == &update_ ? std::optional(row.id) : std::nullopt);
+    for (const Column column : kAllColumns) {
+      // Other clients would cut a text short at a NUL.
+      const std::string_view value = column == Column::enabled && row[column].empty() ? "1" : row[column];
+      value.find('\0') == std::string_view::npos ? query.also(TextOrNull{value}) : query.also(Blob{value});
+    }
   }
   try {
     query.run();
@@ -45,12 +53,19 @@ void SqliteEditor::write(Query& query, const TaskRow& row) {
   }
 }
 
-TaskId SqliteEditor::insert(const TaskRow& row) {
-  write(insert_.with(row.id != 0 ? std::optional(row.id) : std::nullopt), row);
-  return sqlite3_last_insert_rowid(connection_.handle());
+TaskId SqliteEditor::insert(const TaskRow& row) { return insert_all({&row, 1}).front(); }
+
+/// A statement sets its triggers up once, however many rows it has.
+std::vector<TaskId> SqliteEditor::insert_all(std::span<const TaskRow> rows) {
+  if (!inserts_.contains(rows.size()))
+    inserts_.try_emplace(rows.size(), connection_, "INSERT INTO tasks " + assignment("VALUES", rows.size()));
+  write(inserts_.at(rows.size()), rows);
+  std::vector<TaskId> ids(rows.size());
+  std::iota(ids.begin(), ids.end(), sqlite3_last_insert_rowid(connection_.handle()) - (std::ssize(rows) - 1));
+  return ids;
 }
 
-void SqliteEditor::update(const TaskRow& row) { write(update_.with(row.id), row); }
+void SqliteEditor::update(const TaskRow& row) { write(update_, {&row, 1}); }
 
 std::vector<TaskId> SqliteEditor::rows_from(std::string_view source) {
   return Query(connection_, "SELECT id FROM tasks WHERE source = ? ORDER BY id").with(source).all<TaskId>();

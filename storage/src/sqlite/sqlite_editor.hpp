@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "sqlite/connection.hpp"
 #include "tickd/storage/task_editor.hpp"
 
@@ -11,6 +13,7 @@ class SqliteEditor final : public TaskEditor {
 
   void transact(const std::function<bool()>& work) override;
   TaskId insert(const TaskRow& row) override;
+  std::vector<TaskId> insert_all(std::span<const TaskRow> rows) override;
   void update(const TaskRow& row) override;
   void remove(TaskId id) override { delete_.with(id).run(); }
   std::vector<TaskId> rows_from(std::string_view source) override;
@@ -21,10 +24,10 @@ class SqliteEditor final : public TaskEditor {
   std::int64_t add_request(const Summons& request) override;
 
  private:
-  void write(Query& query, const TaskRow& row);
+  void write(Query& query, std::span<const TaskRow> rows);
 
   Connection& connection_;
-  Query insert_;
+  std::map<std::size_t, Query> inserts_;  // By their number of rows.
   Query update_;
   Query delete_;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 
 #include "tickd/engine/columns.hpp"
 #include "tickd/engine/pause.hpp"
@@ -20,6 +21,9 @@ class TaskEditor {
 
   /// An `id` of 0 takes the next one.
   virtual TaskId insert(const TaskRow& row) = 0;
+  /// Much faster than one by one. The rows have no ids, and get them in order. If one is refused, none is
+  /// added.
+  virtual std::vector<TaskId> insert_all(std::span<const TaskRow> rows) = 0;
   virtual void update(const TaskRow& row) = 0;
   virtual void remove(TaskId id) = 0;
 
