@@ -31,6 +31,7 @@ configure_file(src/sqlite/embedded_sql.hpp.in generated/embedded_sql.hpp @ONLY)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 add_library(tickd_storage ${sources})
 add_library(tickd::storage ALIAS tickd_storage)
-target_include_directories(tickd_storage PUBLIC include PRIVATE src ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_include_directories(tickd_storage PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+                                         PRIVATE src ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(tickd_storage PUBLIC tickd::core PRIVATE SQLiteCpp SQLite::SQLite3 fmt::fmt)
 target_precompile_headers(tickd_storage PRIVATE ${TICKD_COMMON_HEADERS})

@@ -8,7 +8,7 @@ namespace tickd {
 
 const std::vector<CommandGroup>& all_commands() {
   static const std::vector<CommandGroup> groups{
-      {"The daemon", {serve_command(), init_command(), status_command(), backup_command()}},
+      {"The daemon", {serve_command(), init_command(), status_command(), reload_command(), backup_command()}},
       {"Editing",
        {add_command(), set_command(), remove_command(), enable_command(), disable_command(), pause_command(),
         resume_command(), prune_command()}},

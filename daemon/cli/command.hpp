@@ -42,6 +42,7 @@ struct Invocation {
   std::vector<std::string> job;                            ///< What follows `--`.
   std::vector<std::pair<std::string, std::string>> flags;  ///< In order, with repeats.
   Settings settings;
+  std::vector<std::string> command_line;  ///< All of it, from the program's name on.
 
   /// The last value given.
   [[nodiscard]] std::optional<std::string> flag(std::string_view name) const;
@@ -98,6 +99,7 @@ inline constexpr Arguments kOneTask{.name = "TASK", .least = 1, .most = 1};
 Command serve_command();
 Command init_command();
 Command status_command();
+Command reload_command();
 Command backup_command();
 Command add_command();
 Command set_command();

@@ -110,11 +110,12 @@ NamedValues setting_flags(const Command& command, const Invocation& invocation) 
   return values;
 }
 
-int invoke(const Command& command, std::span<char*> words) {
+int invoke(const Command& command, std::span<char*> line) {
+  const std::span<char*> words = line.subspan(1);
   const std::vector<Flag> flags = command.all_flags();
   cxxopts::Options options = options_for(command, flags);
   const auto dashes = std::ranges::find(words, std::string_view("--"));
-  Invocation invocation;
+  Invocation invocation{.command_line = {line.begin(), line.end()}};
   try {
     const cxxopts::ParseResult parsed = options.parse(static_cast<int>(dashes - words.begin()), words.data());
     invocation.arguments = parsed.unmatched();
@@ -145,14 +146,14 @@ int run(std::span<char*> words) {
   const std::string_view first = words[1];
   if (first == "help" && words.size() > 2) {
     std::string flag = "--help";
-    std::array asked{words[2], flag.data()};
+    std::array asked{words[0], words[2], flag.data()};
     return invoke(command_named(words[2]), asked);
   }
   if (first == "--help" || first == "-h" || first == "help" || first == "--version") {
     fmt::print("{}", first == "--version" ? "tickd " TICKD_VERSION "\n" : overview());
     return 0;
   }
-  return invoke(command_named(first), words.subspan(1));
+  return invoke(command_named(first), words);
 }
 
 }  // namespace

@@ -75,6 +75,9 @@ Assignments assignments_of(const Invocation& invocation, const OwnedRow& row) {
       if (name == flag_name(column)) given.push_back(value);
     }
     if (given.empty()) continue;
+    if (std::string& folder = given.back();
+        column == Column::workdir && !folder.empty() && !folder.starts_with('~'))
+      folder = std::filesystem::absolute(folder).lexically_normal();
     if (column == Column::tags || column == Column::mailto) given = {fmt::to_string(fmt::join(given, ","))};
     assignments.emplace_back(column, info(column).kind == ValueKind::json_object
                                          ? merged_object(column, given, row[column])

@@ -1,9 +1,12 @@
 // `import` and `apply`.
 
+#include <malloc.h>
+
 #include "cli/crontab_flags.hpp"
 #include "cli/report.hpp"
 #include "files/sources.hpp"
 #include "files/task_json.hpp"
+#include "ops/secrets.hpp"
 #include "ops/sync.hpp"
 
 namespace tickd {
@@ -52,6 +55,7 @@ void add_result(JsonObject& object, const SyncResult& result) {
 }
 
 SyncResult sync(Catalog& catalog, std::vector<TaskSet>& sets, SyncOptions options, Remarks& remarks) {
+  mallopt(M_MXFAST, 0);  // SQLite's triggers would have glibc merge its small free blocks for every row.
   ProgressLine progress("Writing");
   options.on_progress = [&](std::size_t done, std::size_t total) { progress.show(done, total); };
   SyncResult result = sync_tasks(catalog.store(), catalog.host_for_edits(), sets, options, remarks);
@@ -82,17 +86,21 @@ int import_crontabs(const Invocation& invocation) {
   for (const std::string& path : invocation.arguments) {
     for (TaskSet& set :
          load_crontabs(path, crontab_options(invocation), &catalog.store().editor(), remarks)) {
-      if (std::ranges::count(sets, set.source, &TaskSet::source) == 0) sets.push_back(std::move(set));
+      const bool is_repeated = std::ranges::count(sets, set.source, &TaskSet::source) > 0;
+      if (is_repeated && set.source.starts_with(kPipedSource)) throw UsageError("import one pipe at a time");
+      if (!is_repeated) sets.push_back(std::move(set));
     }
   }
   // What comes down a pipe may be another crontab each time.
-  const bool is_piped = std::ranges::count(invocation.arguments, "-") > 0;
+  const bool is_piped =
+      std::ranges::any_of(sets, [](const TaskSet& set) { return set.source.starts_with(kPipedSource); });
   if (is_piped && std::ranges::all_of(sets, &TaskSet::is_blank))
     remarks.push_back({.place = "stdin", .text = "is empty"});
-  const SyncResult result =
-      sync(catalog, sets,
-           {.dry_run = invocation.has("dry-run"), .prune = invocation.choice("prune").value_or(!is_piped)},
-           remarks);
+  const SyncResult result = sync(catalog, sets,
+                                 {.dry_run = invocation.has("dry-run"),
+                                  .prune = invocation.choice("prune").value_or(!is_piped),
+                                  .take_over = invocation.has("take-over")},
+                                 remarks);
   if (result.left_over > 0)
     remarks.push_back(
         {Remark::Kind::note, "",
@@ -110,7 +118,7 @@ int apply(const Invocation& invocation) {
                             .prune = invocation.has("prune"),
                             .allow_empty = invocation.has("allow-empty"),
                             .take_over = invocation.has("take-over")};
-  if (path == "-" && options.prune && !invocation.flag("source"))
+  if (source_of(path) == kPipedSource && options.prune && !invocation.flag("source"))
     throw UsageError("--prune on standard input needs --source, to say whose rows may go");
   Catalog catalog(invocation.settings);
   Remarks remarks;
@@ -142,7 +150,8 @@ Command import_command() {
                      .value_name = "ACCOUNT",
                      .help = "Whose crontab it is, for a daemon run as root"},
                     {.name = "prune",
-                     .help = "Remove tasks whose lines have gone (default: yes, but for standard input)"},
+                     .help = "Remove tasks whose lines have gone (default: yes, but for a pipe)"},
+                    {.name = "take-over", .help = "Claim identical jobs that another file manages"},
                     dry_run_flag(),
                     json_flag()},
           .settings = {"db", "dialect"},

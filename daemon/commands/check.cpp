@@ -57,7 +57,7 @@ int check(const Invocation& invocation) {
       check_database(settings, findings);
       continue;
     }
-    for (const std::string& file : crontabs_at(path, findings.remarks))
+    for (const std::string& file : crontabs_at(path, invocation.settings.dialect, findings.remarks))
       check_text_file(invocation, file, findings);
   }
   const std::size_t errors = count_errors(findings.remarks);

@@ -64,7 +64,7 @@ int export_tasks(const Invocation& invocation) {
 Command export_command() {
   return {.name = "export",
           .summary = "Print the tasks as JSON for apply, or as a crontab",
-          .example = "tickd export --format crontab | crontab -",
+          .example = "tickd export --format crontab > tasks.crontab",
           .arguments = kSomeTasks,
           .flags = {{.name = "format", .value_name = "json|crontab", .help = "(default: json)"},
                     {.name = "system",

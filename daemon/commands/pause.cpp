@@ -38,6 +38,7 @@ int resume(const Invocation& invocation) {
   for (const Pause& pause : ended) say(fmt::format("Resumed {}.", pause.target()));
   if (ended.empty()) say("There was no such pause.");
   for (const std::string& task : selection.tasks) {
+    if (!catalog.store().row_named(task) && !as_task_id(task)) continue;
     if (const std::optional<Pause> wider = catalog.find(task).pause) {
       tell(fmt::format("{} is still held by the pause of {}; end that with tickd resume {}", task,
                        wider->target(), wider->tag.empty() ? "--all" : "--tag " + shell_word(wider->tag)),

@@ -56,7 +56,7 @@ int run(const Invocation& invocation) {
 int kill(const Invocation& invocation) {
   Catalog catalog(invocation.settings);
   std::vector<RunRecord> ended;
-  for (const RunId id : kill_now(catalog, catalog.find(invocation.arguments.front())))
+  for (const RunId id : kill_now(catalog, catalog.find_even_deleted(invocation.arguments.front())))
     ended.push_back(follow_run(catalog, id, [](std::string_view) {}));
   if (invocation.wants_json()) {
     print_json([&](JsonObject& object) { append_objects(object.key("runs"), ended, add_run); });

@@ -1,7 +1,18 @@
 #include "cli/command.hpp"
+#include "cli/terminal.hpp"
 #include "serve/daemon.hpp"
+#include "serve/reload_check.hpp"
 
 namespace tickd {
+namespace {
+
+int serve_or_check(const Invocation& invocation) {
+  if (!invocation.has("check")) return serve(invocation.settings, invocation.command_line);
+  say(check_before_serving(invocation.settings));
+  return 0;
+}
+
+}  // namespace
 
 Command serve_command() {
   std::vector<std::string_view> every_setting;
@@ -9,8 +20,9 @@ Command serve_command() {
   return {.name = "serve",
           .summary = "Run the tasks until SIGTERM or SIGINT",
           .example = "tickd serve --db tasks.db --log-file tickd.log",
+          .flags = {{.name = "check", .help = "Only check the settings"}},
           .settings = every_setting,
-          .run = [](const Invocation& invocation) { return serve(invocation.settings); }};
+          .run = serve_or_check};
 }
 
 }  // namespace tickd

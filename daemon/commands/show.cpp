@@ -1,6 +1,7 @@
 // `show` and `why`.
 
 #include "cli/report.hpp"
+#include "ops/secrets.hpp"
 #include "ops/why.hpp"
 
 namespace tickd {

@@ -27,6 +27,15 @@ int probe_task(const Invocation& invocation, Catalog& catalog, const std::string
   return verdict.healthy ? 0 : 1;
 }
 
+/// A daemon's loop leaves a note twice a minute. One that has not for long is hung, or cannot write.
+std::optional<Instant> stalled_since(Catalog& catalog) {
+  const std::vector<Service> services = catalog.records().services();
+  if (!catalog.is_served() || services.empty() || services.back().stopped) return std::nullopt;
+  return catalog.now() - services.back().seen_at > 4 * kServiceNoteInterval
+             ? std::optional(services.back().seen_at)
+             : std::nullopt;
+}
+
 void print_service(Catalog& catalog, const LocalTime& time) {
   const std::vector<Service> services = catalog.records().services();
   if (const std::optional<pid_t> pid = catalog.server()) {
@@ -34,6 +43,10 @@ void print_service(Catalog& catalog, const LocalTime& time) {
                     *pid > 0 ? fmt::format(", as pid {}", *pid) : "",
                     services.empty() ? "" : ", since " + time.both(services.back().started_at)),
         Colour::green);
+    if (const std::optional<Instant> since = stalled_since(catalog))
+      say(fmt::format("It has written nothing since {}, so it is hung or cannot write; see its log.",
+                      time.both(*since)),
+          Colour::red);
     return;
   }
   say(fmt::format("No daemon is serving {}, so nothing will run.", catalog.name()), Colour::red);
@@ -51,6 +64,8 @@ void print_overview(const Overview& overview, const std::vector<Pause>& pauses, 
                   counts.empty() ? "" : ": ", fmt::join(counts, ", ")));
   for (const Pause& pause : pauses) say("Paused: " + describe_pause(pause, time), Colour::yellow);
   for (const std::string& problem : overview.invalid) say("Invalid: " + problem, Colour::red);
+  for (const std::string& task : overview.stuck)
+    say(fmt::format("Stuck: {}, whose slots keep being skipped for one run", task), Colour::red);
   for (const RunRecord& failure : overview.failing) {
     say(fmt::format("Failing: {}, {}, {}", failure.label(),
                     time.relative(failure.run.finished_at.value_or(time.now)), describe_outcome(failure.run)),
@@ -65,6 +80,7 @@ void add_overview(JsonObject& object, const Overview& overview, const std::vecto
   });
   append_objects(object.key("pauses"), pauses, add_pause);
   add_texts(object, "invalid", overview.invalid);
+  add_texts(object, "stuck", overview.stuck);
   append_objects(object.key("failing"), overview.failing, add_run);
 }
 
@@ -80,6 +96,7 @@ int status(const Invocation& invocation) {
     print_json([&](JsonObject& object) {
       object.add_boolean("serving", catalog.is_served());
       object.add("pid", pid > 0 ? pid : std::nullopt);
+      object.add("stalled_since", stalled_since(catalog));
       object.add("db", catalog.name());
       if (overview) add_overview(object, *overview, catalog.active_pauses());
     });
@@ -87,24 +104,27 @@ int status(const Invocation& invocation) {
     print_service(catalog, invocation.local_time());
     if (overview) print_overview(*overview, catalog.active_pauses(), invocation.local_time());
   }
-  return catalog.is_served() ? 0 : 1;
+  return catalog.is_served() && !stalled_since(catalog) ? 0 : 1;
 }
 
 }  // namespace
 
 Command status_command() {
-  return {.name = "status",
-          .summary = "Say whether a daemon is serving, and what needs attention; exits 1 if none is",
-          .example = "tickd status --task dump --max-age 26h",
-          .flags = {{.name = "task",
-                     .value_name = "TASK",
-                     .help = "Probe this task: also exit 1 if it is invalid or its last run failed"},
-                    {.name = "max-age",
-                     .value_name = "DURATION",
-                     .help = "With --task: exit 1 unless it has succeeded this recently"},
-                    {.name = "brief", .help = "Only the daemon, without reading the tasks"},
-                    json_flag()},
-          .run = status};
+  return {
+      .name = "status",
+      .summary = "Say whether a daemon is serving, and what needs attention; exits 1 if none is",
+      .example = "tickd status --task dump --max-age 26h",
+      .flags =
+          {{.name = "task",
+            .value_name = "TASK",
+            .help =
+                "Probe this task: also exit 1 if it is invalid, disabled or stuck, or its last run failed"},
+           {.name = "max-age",
+            .value_name = "DURATION",
+            .help = "With --task: exit 1 unless it has succeeded this recently"},
+           {.name = "brief", .help = "Only the daemon, without reading the tasks"},
+           json_flag()},
+      .run = status};
 }
 
 }  // namespace tickd

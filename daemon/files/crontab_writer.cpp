@@ -121,6 +121,7 @@ std::vector<std::string> losses_of(const TaskView& view) {
   if (task.policy.jitter > 0ms) lost.emplace_back("jitter, outside cronie");
   if (!task.context.input.empty() && !task.context.input.ends_with('\n'))
     lost.emplace_back("input with no final newline");
+  if (task.context.workdir.empty()) lost.emplace_back("the daemon's folder (cron starts in the home)");
   if (view.pause) lost.emplace_back("its pause");
   return lost;
 }

@@ -10,6 +10,9 @@ namespace tickd {
 
 inline constexpr std::size_t kLargestTaskFileMebibytes = 256;
 
+/// Starts the `source` of what comes down any pipe, which may be another file each time.
+inline constexpr std::string_view kPipedSource = "stdin";
+
 /// What the `source` column says for a path. Links are not followed: a ConfigMap or a deploy changes their
 /// targets.
 std::string source_of(const std::filesystem::path& path);
@@ -18,7 +21,7 @@ std::string source_of(const std::filesystem::path& path);
 std::optional<std::string> read_input(const std::string& path, Remarks& remarks);
 
 /// The file itself, or the files of a folder that cron would read.
-std::vector<std::string> crontabs_at(const std::string& path, Remarks& remarks);
+std::vector<std::string> crontabs_at(const std::string& path, CrontabDialect dialect, Remarks& remarks);
 
 /// As `read_crontab`, with what the path says of accounts.
 TaskSet read_crontab_at(const std::string& path, std::string_view text, CrontabOptions options,

@@ -4,45 +4,41 @@
 
 #include <curl/curl.h>
 
+#include "tickd/shared_library.hpp"
+
 namespace tickd {
 
-/// libcurl's functions. The library is loaded for the first HTTP call: with the thirty that it needs, it
-/// would otherwise add a quarter to an idle daemon's memory, and several milliseconds to every command.
-class Curl {
-  // First, since the members below are taken from it.
-  void* library_ = open_library();
-
+/// libcurl's functions.
+class Curl : SharedLibrary {
  public:
+  Curl() : SharedLibrary("libcurl.so.4", "libcurl4") {}
+
   /// Throws Error if the library is not installed.
-  static const Curl& get();
+  static const Curl& get() {
+    static const Curl curl;
+    return curl;
+  }
 
-#define TICKD_CURL_FUNCTION(name) \
-  decltype(&curl_##name) name = reinterpret_cast<decltype(&curl_##name)>(find("curl_" #name))
-  TICKD_CURL_FUNCTION(free);
-  TICKD_CURL_FUNCTION(easy_init);
-  TICKD_CURL_FUNCTION(easy_cleanup);
-  TICKD_CURL_FUNCTION(easy_setopt);
-  TICKD_CURL_FUNCTION(easy_getinfo);
-  TICKD_CURL_FUNCTION(easy_strerror);
-  TICKD_CURL_FUNCTION(slist_append);
-  TICKD_CURL_FUNCTION(slist_free_all);
-  TICKD_CURL_FUNCTION(url);
-  TICKD_CURL_FUNCTION(url_cleanup);
-  TICKD_CURL_FUNCTION(url_get);
-  TICKD_CURL_FUNCTION(url_set);
-  TICKD_CURL_FUNCTION(url_strerror);
-  TICKD_CURL_FUNCTION(multi_init);
-  TICKD_CURL_FUNCTION(multi_cleanup);
-  TICKD_CURL_FUNCTION(multi_setopt);
-  TICKD_CURL_FUNCTION(multi_add_handle);
-  TICKD_CURL_FUNCTION(multi_remove_handle);
-  TICKD_CURL_FUNCTION(multi_socket_action);
-  TICKD_CURL_FUNCTION(multi_info_read);
-#undef TICKD_CURL_FUNCTION
-
- private:
-  static void* open_library();
-  void* find(const char* name) const;
+  TICKD_LIBRARY_FUNCTION(curl_, free);
+  TICKD_LIBRARY_FUNCTION(curl_, easy_init);
+  TICKD_LIBRARY_FUNCTION(curl_, easy_cleanup);
+  TICKD_LIBRARY_FUNCTION(curl_, easy_setopt);
+  TICKD_LIBRARY_FUNCTION(curl_, easy_getinfo);
+  TICKD_LIBRARY_FUNCTION(curl_, easy_strerror);
+  TICKD_LIBRARY_FUNCTION(curl_, slist_append);
+  TICKD_LIBRARY_FUNCTION(curl_, slist_free_all);
+  TICKD_LIBRARY_FUNCTION(curl_, url);
+  TICKD_LIBRARY_FUNCTION(curl_, url_cleanup);
+  TICKD_LIBRARY_FUNCTION(curl_, url_get);
+  TICKD_LIBRARY_FUNCTION(curl_, url_set);
+  TICKD_LIBRARY_FUNCTION(curl_, url_strerror);
+  TICKD_LIBRARY_FUNCTION(curl_, multi_init);
+  TICKD_LIBRARY_FUNCTION(curl_, multi_cleanup);
+  TICKD_LIBRARY_FUNCTION(curl_, multi_setopt);
+  TICKD_LIBRARY_FUNCTION(curl_, multi_add_handle);
+  TICKD_LIBRARY_FUNCTION(curl_, multi_remove_handle);
+  TICKD_LIBRARY_FUNCTION(curl_, multi_socket_action);
+  TICKD_LIBRARY_FUNCTION(curl_, multi_info_read);
 };
 
 /// Frees an object with the member of Curl that is given.

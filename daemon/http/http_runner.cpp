@@ -37,8 +37,8 @@ class HttpRunner final : public Runner {
 
   /// A call dies with the daemon, so there is nothing to find again.
   std::optional<std::string> identify(RunId /*run*/) override { return ""; }
-  bool adopt(const Job& /*job*/, std::string_view /*process*/, JobListener& /*listener*/) override {
-    return false;
+  Adoption adopt(const Job& /*job*/, std::string_view /*process*/, JobListener& /*listener*/) override {
+    return Adoption::gone;
   }
 
   Output output_so_far(RunId run) override {

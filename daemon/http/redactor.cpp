@@ -6,6 +6,7 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include "tickd/escape.hpp"
+#include "tickd/text.hpp"
 
 namespace tickd {
 namespace {
@@ -16,6 +17,18 @@ constexpr std::string_view kMark = "[secret]";
 constexpr std::size_t kShortestSecret = 4;
 
 }  // namespace
+
+std::vector<std::string_view> tokens_in(std::string_view url) {
+  std::vector<std::string_view> tokens;
+  for (std::size_t at = url.find_first_of("/?", url.find("://") + 3); at != std::string_view::npos;) {
+    const std::size_t end = url.find_first_of("/?&=#", at + 1);
+    const std::string_view piece = url.substr(at + 1, end - at - 1);
+    if (piece.size() >= (std::ranges::any_of(piece, is_digit) ? kShortestToken : 2 * kShortestToken))
+      tokens.push_back(piece);
+    at = end;
+  }
+  return tokens;
+}
 
 void Redactor::add_secret(std::string secret) {
   if (secret.size() < kShortestSecret) return;

@@ -5,6 +5,11 @@
 
 namespace tickd {
 
+inline constexpr std::size_t kShortestToken = 8;
+
+/// Webhooks keep their token in the path or the query, with nothing to mark it but its looks.
+std::vector<std::string_view> tokens_in(std::string_view url);
+
 /// Takes secrets out of a stream: servers echo requests, above all in their error pages.
 class Redactor {
  public:

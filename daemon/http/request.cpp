@@ -11,7 +11,6 @@ namespace tickd {
 namespace {
 
 constexpr int kMostRedirects = 10;
-constexpr std::size_t kShortestToken = 8;
 
 class Url {
  public:
@@ -92,17 +91,6 @@ std::string take_credentials(std::string& url, Redactor& redactor) {
   return user.empty() && password.empty() ? "" : "Basic " + credentials;
 }
 
-/// Webhooks keep their token in the path or the query, with nothing to mark it but its looks.
-void hide_tokens(std::string_view url, Redactor& redactor) {
-  for (std::size_t at = url.find_first_of("/?", url.find("://") + 3); at != std::string_view::npos;) {
-    const std::size_t end = url.find_first_of("/?&=#", at + 1);
-    const std::string_view piece = url.substr(at + 1, end - at - 1);
-    if (piece.size() >= (std::ranges::any_of(piece, is_digit) ? kShortestToken : 2 * kShortestToken))
-      redactor.add_secret(std::string(piece));
-    at = end;
-  }
-}
-
 /// Whether a header may follow a redirect to another host.
 bool is_public(const Header& header) {
   const auto is_open = [](const Header::Piece& piece) {
@@ -142,7 +130,7 @@ Request Request::first(const Job& job, const Heritage& heritage, Redactor& redac
   if (const std::string credentials = take_credentials(request.url, redactor); !credentials.empty()) {
     add_unless_given(request.private_headers, "Authorization", credentials);
   }
-  hide_tokens(request.url, redactor);
+  for (const std::string_view token : tokens_in(request.url)) redactor.add_secret(std::string(token));
   add_unless_given(request.public_headers, "Idempotency-Key", job.idempotency_key());
   add_unless_given(request.public_headers, "User-Agent", "tickd/" TICKD_VERSION);
   if (request.has_body()) {

@@ -30,11 +30,9 @@ Output JobOutput::take() {
   return std::exchange(capture_, OutputCapture(0)).so_far();
 }
 
-OutputLogger::OutputLogger(Log& log, const Job& job)
+OutputLogger::OutputLogger(Log& log, Speaker speaker)
     : log_(log),
-      task_id_(job.task->id),
-      task_name_(job.task->name),
-      run_(std::abs(job.run)),
+      speaker_(std::move(speaker)),
       allowance_(kBurst),
       refilled_at_(std::chrono::steady_clock::now()) {}
 
@@ -46,7 +44,7 @@ void OutputLogger::refill() {
 }
 
 void OutputLogger::append(std::string_view bytes) {
-  if (!log_.shows(Level::info)) return;
+  if (!log_.shows(Level::info) || speaker_.run == 0) return;
   refill();
   while (!bytes.empty() && allowance_ > 0) {
     const std::string_view piece = bytes.substr(0, std::min(bytes.find('\n'), kLongestLine - line_.size()));
@@ -68,20 +66,20 @@ void OutputLogger::log_line() {
   log_left_out();
   if (line_.ends_with('\r')) line_.pop_back();
   log_.write({.kind = "output",
-              .subject = Subject{.id = task_id_, .name = task_name_},
+              .subject = Subject{.id = speaker_.task_id, .name = speaker_.task},
               .message = line_,
-              .output_of = run_});
+              .output_of = speaker_.run});
   allowance_ -= kLineCost + std::ssize(line_);
   line_.clear();
 }
 
 void OutputLogger::log_left_out() {
   if (left_out_ == 0) return;
-  const std::string message = fmt::format("run {} printed too fast; {} bytes are left out of the log", run_,
-                                          std::exchange(left_out_, 0));
+  const std::string message = fmt::format("run {} printed too fast; {} bytes are left out of the log",
+                                          speaker_.run, std::exchange(left_out_, 0));
   log_.write({.level = Level::warning,
               .kind = "notice",
-              .subject = Subject{.id = task_id_, .name = task_name_},
+              .subject = Subject{.id = speaker_.task_id, .name = speaker_.task},
               .message = message});
 }
 

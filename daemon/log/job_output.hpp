@@ -6,10 +6,23 @@
 
 namespace tickd {
 
+/// Whose output it is.
+struct Speaker {
+  TaskId task_id = 0;
+  std::string task;
+  RunId run = 0;  ///< With 0, nothing is logged.
+
+  static Speaker of(const Job& job) {
+    return {.task_id = job.task->id, .task = job.task->name, .run = std::abs(job.run)};
+  }
+};
+
 /// Logs a stream line by line, up to a rate.
 class OutputLogger {
  public:
-  OutputLogger(Log& log, const Job& job);
+  OutputLogger(Log& log, Speaker speaker);
+
+  [[nodiscard]] const Speaker& speaker() const { return speaker_; }
 
   void append(std::string_view bytes);
 
@@ -22,9 +35,7 @@ class OutputLogger {
   void log_left_out();
 
   Log& log_;
-  TaskId task_id_;
-  std::string task_name_;
-  RunId run_;
+  Speaker speaker_;
   std::string line_;
   std::int64_t allowance_;
   SteadyTime refilled_at_;
@@ -34,8 +45,19 @@ class OutputLogger {
 /// Where what a job prints goes: to the log as it comes, and to its run.
 class JobOutput {
  public:
+  JobOutput(Log& log, Speaker speaker, std::size_t limit)
+      : logger_(log, std::move(speaker)), capture_(limit) {}
   JobOutput(Log& log, const Job& job, JobListener& listener, std::size_t limit)
-      : logger_(log, job), capture_(limit), run_(job.run), listener_(&listener) {}
+      : JobOutput(log, Speaker::of(job), limit) {
+    report_to(listener, job.run);
+  }
+
+  void report_to(JobListener& listener, RunId run) {
+    listener_ = &listener;
+    run_ = run;
+  }
+  void resume(const Output& earlier) { capture_.resume(earlier); }
+  [[nodiscard]] const Speaker& speaker() const { return logger_.speaker(); }
 
   void append(std::string_view bytes);
   void end_line() { logger_.finish(); }
@@ -47,8 +69,8 @@ class JobOutput {
  private:
   OutputLogger logger_;
   OutputCapture capture_;
-  RunId run_;
-  JobListener* listener_;
+  RunId run_ = 0;
+  JobListener* listener_ = nullptr;
 };
 
 }  // namespace tickd

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <list>
+#include <optional>
 
 #include "log/log_writer.hpp"
 #include "tickd/config/settings.hpp"
@@ -28,12 +28,16 @@ class Log {
   void flush();
 
  private:
-  void format(const LogEvent& event, std::string& out) const;
+  void format(const LogEvent& event, bool for_journal, std::string& out) const;
+  void flush_to(LogWriter& writer, bool for_journal);
 
   Level level_;
   LogFormat format_;
+  bool to_journal_;
   std::string lines_;
-  std::list<LogWriter> writers_;
+  std::string journal_lines_;
+  LogWriter standard_error_;
+  std::optional<LogWriter> file_;
 };
 
 }  // namespace tickd

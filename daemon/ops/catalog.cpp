@@ -64,6 +64,15 @@ Host Catalog::host_for_edits() const {
   return host;
 }
 
+std::vector<NodeRecord> Catalog::nodes() {
+  const std::optional<pid_t> pid = server();
+  if (!pid) return {};
+  std::vector<NodeRecord> nodes = records().nodes();
+  nodes.resize(1);
+  nodes.front().pid = *pid;
+  return nodes;
+}
+
 void Catalog::require_server() const {
   if (!server())
     throw Error(fmt::format("no daemon is serving {}; start one with tickd serve", files_.tasks.string()));
@@ -96,6 +105,7 @@ void Catalog::assess(TaskView& view, std::optional<Progress> by_id) {
   const Pause* pause = active_pause(situation);
   view.pause = pause != nullptr ? std::optional(*pause) : std::nullopt;
   view.state = state_of(view, outlook.next_slot.has_value());
+  view.is_stuck = !view.pause && is_stuck(view.task, view.progress, now_);
   view.next_at = outlook.next_slot;
   if (view.next_at && view.pause) {
     const std::vector<Instant> next = coming_starts(view, 1);
@@ -111,12 +121,17 @@ TaskView Catalog::view(TaskId id) {
   return view;
 }
 
-TaskKey Catalog::key_of(std::string_view name_or_id) {
+TaskView Catalog::find_even_deleted(std::string_view name_or_id) {
   try {
-    return find(name_or_id).progress.key;
+    return find(name_or_id);
   } catch (const NoSuchTask&) {
-    if (const std::optional<Progress> deleted = store_->progress_by_name(name_or_id)) return deleted->key;
-    throw;
+    const std::optional<TaskId> id = as_task_id(name_or_id);
+    std::optional<Progress> deleted = id ? store_->progress_by_id(*id) : store_->progress_by_name(name_or_id);
+    if (!deleted) throw;
+    TaskView view{.progress = std::move(*deleted)};
+    view.task.id = view.progress.footing.task_id.value_or(0);
+    view.task.name = view.progress.footing.name;
+    return view;
   }
 }
 

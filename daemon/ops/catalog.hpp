@@ -32,6 +32,7 @@ struct TaskView {
   State state = State::idle;
   std::optional<Instant> next_at;  ///< With no daemon it may be past: the first slot not yet accounted for.
   std::optional<Pause> pause;
+  bool is_stuck = false;
 };
 
 /// A database as people see it, which every operation works on. It needs no daemon: the rules that one would
@@ -51,7 +52,8 @@ class Catalog {
   /// Throws NoSuchTask.
   TaskView find(std::string_view name_or_id) { return view(find_task(*store_, name_or_id)); }
   /// As `find`, and also of a deleted task whose history is still kept.
-  TaskKey key_of(std::string_view name_or_id);
+  TaskView find_even_deleted(std::string_view name_or_id);
+  TaskKey key_of(std::string_view name_or_id) { return find_even_deleted(name_or_id).progress.key; }
   /// In order of id.
   void for_each(const std::function<void(const TaskView&)>& visit);
 
@@ -68,6 +70,8 @@ class Catalog {
   /// The pid of whatever serves the database, or 0 if that is in another container.
   [[nodiscard]] std::optional<pid_t> server() const { return InstanceLock::holder(files_); }
   [[nodiscard]] bool is_served() const { return server().has_value(); }
+  /// Those that serve it now.
+  std::vector<NodeRecord> nodes();
   /// Throws Error if nothing does.
   void require_server() const;
 

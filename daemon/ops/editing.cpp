@@ -41,6 +41,15 @@ void warn_if_managed(const TaskRow& row, Remarks& remarks) {
        fmt::format("it is managed by {}, which may undo this when it is next read", row[Column::source])});
 }
 
+/// It reads every row, so it is only for the likely ones.
+void warn_if_alerted(Catalog& catalog, const std::string& name, Remarks& remarks) {
+  if (name != catalog.host().on_failure &&
+      std::ranges::count(catalog.store().editor().values_of(Column::on_failure), name) == 0)
+    return;
+  remarks.push_back(
+      {Remark::Kind::warning, name, "it is some tasks' on_failure, so their alerts will reach nobody"});
+}
+
 void warn_of_followers(Catalog& catalog, const std::string& name, Remarks& remarks) {
   for (const Follower& follower : catalog.store().followers_of(name)) {
     remarks.push_back({Remark::Kind::warning,
@@ -86,6 +95,8 @@ Affected remove_tasks(Catalog& catalog, const Selection& selection,
       if (check_first) check_first(row);
       warn_if_managed(row, removed.remarks);
       removed.tasks.push_back(label_of(row));
+      if (equal_ignoring_case(trim(row[Column::cron]), "@manual"))
+        warn_if_alerted(catalog, removed.tasks.back(), removed.remarks);
       catalog.store().editor().remove(id);
     }
     for (const std::string& name : removed.tasks) warn_of_followers(catalog, name, removed.remarks);

@@ -22,6 +22,7 @@ Overview survey(Catalog& catalog) {
   Overview overview;
   catalog.for_each([&](const TaskView& view) {
     ++overview.states[static_cast<std::size_t>(view.state)];
+    if (view.is_stuck && overview.stuck.size() < kMostNamed) overview.stuck.push_back(view.task.label());
     if (view.state == State::invalid && overview.invalid.size() < kMostNamed)
       overview.invalid.push_back(view.task.label() + ": " + view.task.error);
   });
@@ -38,12 +39,15 @@ Overview survey(Catalog& catalog) {
 Verdict probe(Catalog& catalog, const TaskView& view, std::optional<Duration> max_age,
               const LocalTime& time) {
   const std::optional<Instant> success = view.progress.last_success;
-  bool healthy = catalog.is_served() && view.state != State::invalid;
+  bool healthy =
+      catalog.is_served() && view.state != State::invalid && view.state != State::disabled && !view.is_stuck;
   if (max_age) {
     healthy &= success && time.now - *success <= *max_age;
   } else {
     const auto failures =
         catalog.records().runs({.task = view.progress.key, .failures_only = true, .limit = 1});
+    const std::optional<RunRecord> last = catalog.last_run(view);
+    healthy &= !last || last->run.origin != Origin::upstream || last->run.status != Status::skipped;
     healthy &= failures.empty() || !is_unanswered(failures.front(), view.progress);
   }
   std::string sentence =

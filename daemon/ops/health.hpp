@@ -8,8 +8,9 @@ namespace tickd {
 /// The whole database at a glance.
 struct Overview {
   std::array<std::size_t, kStateNames.size()> states{};
-  std::vector<std::string> invalid;  ///< The first few.
-  std::vector<RunRecord> failing;    ///< Among recent failures, those that no success has followed.
+  std::vector<std::string> invalid;  ///< The first few of each.
+  std::vector<std::string> stuck;
+  std::vector<RunRecord> failing;  ///< Among recent failures, those that no success has followed.
 };
 
 Overview survey(Catalog& catalog);
@@ -19,8 +20,8 @@ struct Verdict {
   std::string sentence;
 };
 
-/// With `max_age`, a task is healthy if it has succeeded that recently; without, unless its last run failed.
-/// It never is if it is invalid, or no daemon serves it.
+/// With `max_age`, a task is healthy if it has succeeded that recently; without, unless its last run failed
+/// or its chain stopped short of it. It never is if it is invalid, disabled or stuck, or no daemon serves it.
 Verdict probe(Catalog& catalog, const TaskView& view, std::optional<Duration> max_age, const LocalTime& time);
 
 }  // namespace tickd

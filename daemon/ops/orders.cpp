@@ -125,7 +125,14 @@ std::vector<Pause> pause_tasks(Catalog& catalog, const Selection& selection, std
 std::vector<Pause> resume_tasks(Catalog& catalog, const Selection& selection) {
   std::vector<Pause> ended;
   catalog.edit([&] {
-    const std::vector<Pause> targets = targets_of(catalog, selection);
+    // A pause outlives its task, in case that comes back.
+    std::vector<Pause> targets;
+    Selection living = selection;
+    for (const Pause& pause : catalog.active_pauses()) {
+      if (!pause.task.empty() && std::erase(living.tasks, pause.task) > 0) targets.push_back(pause);
+    }
+    if (selection.tasks.empty() || !living.tasks.empty())
+      std::ranges::copy(targets_of(catalog, living), std::back_inserter(targets));
     ended = end_pauses(catalog, [&](const Pause& pause) {
       return selection.all || std::ranges::any_of(targets, [&](const Pause& target) {
                return has_same_target(pause, target);

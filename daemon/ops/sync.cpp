@@ -56,7 +56,12 @@ class Syncer {
 
   SyncResult run(std::vector<TaskSet>& sets) {
     for (const TaskSet& set : sets) steps_ += 3 * set.entries.size();
-    for (TaskSet& set : sets) write(set);
+    name_crontab_entries(sets, store_, options_, remarks_);
+    std::vector<std::vector<TaskId>> owned;
+    std::ranges::transform(sets, std::back_inserter(owned),
+                           [&](const TaskSet& set) { return editor_.rows_from(set.source); });
+    for (const TaskSet& set : sets) write(set);
+    for (std::size_t i = 0; i < sets.size(); ++i) prune(sets[i], owned[i]);
     // Only now, since a row may name one that comes later.
     for (const Written& written : written_) {
       TaskRow row = written.was_added ? written.entry->row() : *store_.row(written.id);
@@ -78,9 +83,7 @@ class Syncer {
     if (options_.on_progress) options_.on_progress(++steps_done_, steps_);
   }
 
-  void write(TaskSet& set) {
-    const std::vector<TaskId> owned = editor_.rows_from(set.source);
-    if (set.is_crontab) name_crontab_entries(set, owned, store_);
+  void write(const TaskSet& set) {
     std::vector<const TaskSet::Entry*> newcomers;
     for (const TaskSet::Entry& entry : set.entries) {
       attempt(entry, [&] {
@@ -95,7 +98,6 @@ class Syncer {
       const auto end = group + (group < named.begin() ? 1 : std::min(kGroup, newcomers.end() - group));
       add({std::exchange(group, end), end}, set.source);
     }
-    prune(set, owned);
   }
 
   void attempt(const TaskSet::Entry& entry, const std::function<void()>& write) {
@@ -138,7 +140,7 @@ class Syncer {
     if (!kept_.insert(*id).second) throw InvalidValue("an earlier entry is for the same task");
     TaskRow wanted = entry.row();
     wanted[Column::source] = set.source;
-    set.is_crontab ? update_from_crontab(*existing, wanted) : update(*existing, wanted);
+    set.is_crontab ? update_from_crontab(*existing, wanted) : update(*existing, wanted, false);
     written_.push_back({.id = *id, .entry = &entry});
     count_step();
     return true;
@@ -146,20 +148,26 @@ class Syncer {
 
   void update_from_crontab(const TaskRow& existing, const TaskRow& line) {
     Assignments assignments;
-    for (const Column column : kCrontabColumns) assignments.emplace_back(column, line[column]);
+    for (const Column column : kCrontabColumns) {
+      // Forgetting --run-as must not hand a job the daemon's account.
+      if (column != Column::run_as || !line[column].empty()) assignments.emplace_back(column, line[column]);
+    }
     OwnedRow merged = existing.copy();
     assign(merged, assignments);
-    update(existing, merged.view());
+    merged[Column::source] = line[Column::source];
+    update(existing, merged.view(), true);
   }
 
-  void update(const TaskRow& existing, TaskRow wanted) {
+  void update(const TaskRow& existing, TaskRow wanted, bool is_ours) {
     wanted.id = existing.id;
     RowChange change{.kind = RowChange::Kind::updated,
                      .task = label_of(existing),
                      .differences = differences(existing, wanted)};
     const std::string_view owner = existing[Column::source];
-    if (owner != wanted[Column::source] && (options_.take_over || !change.differences.empty())) {
-      check_may_claim(existing, wanted);
+    const bool claims =
+        is_ours || options_.take_over || !change.differences.empty() || (options_.prune && owner.empty());
+    if (owner != wanted[Column::source] && claims) {
+      if (!is_ours && !(owner.empty() && change.differences.empty())) check_may_claim(existing, wanted);
       change.differences.push_back({Column::source, std::string(owner), std::string(wanted[Column::source])});
     }
     if (change.differences.empty()) {

@@ -73,19 +73,6 @@ std::string describe_pause(const Pause& pause, const LocalTime& time) {
                      pause.reason.empty() ? "" : ": " + pause.reason);
 }
 
-std::string masked(Column column, std::string_view value) {
-  // Up to the last @ anywhere, since an unescaped password may hold a slash.
-  const std::size_t scheme = value.find("://");
-  const std::size_t at = value.rfind('@');
-  if (column != Column::url || scheme == std::string_view::npos || at == std::string_view::npos ||
-      at < scheme)
-    return std::string(value);
-  const std::size_t start = scheme + 3;
-  const std::size_t colon = value.find(':', start);
-  if (colon > at && value.find('/', start) < at) return std::string(value);
-  return fmt::format("{}***{}", value.substr(0, colon < at ? colon + 1 : start), value.substr(at));
-}
-
 std::string shell_word(std::string_view text) {
   const auto is_plain = [](char c) {
     return is_alphanumeric(c) || std::string_view("@%+=:,./_-").find(c) != std::string_view::npos;

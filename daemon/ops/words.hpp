@@ -44,9 +44,6 @@ std::string describe_schedule(const Task& task, const LocalTime& time);
 /// As `tag db since TIME until TIME: upgrade`.
 std::string describe_pause(const Pause& pause, const LocalTime& time);
 
-/// A column's value without any password that it holds.
-std::string masked(Column column, std::string_view value);
-
 /// As one word for /bin/sh.
 std::string shell_word(std::string_view text);
 std::string shell_line(const std::vector<std::string>& words);

@@ -5,7 +5,8 @@
 namespace tickd {
 
 OutputPipe::OutputPipe(boost::asio::io_context& io, Descriptor pipe, JobOutput output)
-    : pipe_(io), output_(std::move(output)) {
+    : pipe_(io), output_(std::move(output)), ended_(!pipe) {
+  if (ended_) return;
   fcntl(pipe.get(), F_SETFL, O_NONBLOCK);
   pipe_.assign(pipe.get());
   std::ignore = pipe.release();
@@ -35,6 +36,11 @@ std::size_t OutputPipe::read_some() {
     pipe_.close();
   }
   return 0;
+}
+
+Descriptor OutputPipe::release() {
+  output_.end_line();
+  return std::exchange(ended_, true) ? Descriptor() : Descriptor(pipe_.release());
 }
 
 Output OutputPipe::take_output() {

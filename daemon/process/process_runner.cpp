@@ -28,6 +28,9 @@ constexpr Duration kLongestStop = kTermToKill + 2s;
 /// How often to look at processes that are not our children, whose end no signal tells.
 constexpr Duration kPatrolInterval = 50ms;
 
+/// For what the daemon runs for itself, under ids that no run has.
+constexpr std::size_t kOwnOutputLimit = 4096;
+
 /// A spawn blocks its thread until the exec, so it takes several to keep the cores busy.
 std::size_t spawn_threads() {
   return std::clamp<std::size_t>(std::thread::hardware_concurrency() + std::size_t{1}, 2, 8);
@@ -75,11 +78,12 @@ struct Spawned {
   std::string error;
 };
 
-class ProcessRunner final : public Runner {
+class ChildRunner final : public ProcessRunner {
  public:
-  ProcessRunner(asio::io_context& io, Log& log, const JobOptions& options)
+  ChildRunner(asio::io_context& io, Log& log, const JobOptions& options, std::vector<PassedJob> inherited)
       : io_(io), log_(log), options_(options), child_ended_(io, SIGCHLD), patrol_timer_(io) {
-    await_children();
+    for (PassedJob& passed : inherited) inherit(passed);
+    reap();
     log_.notice(Level::debug, cgroups_.available()
                                   ? "each job gets a cgroup"
                                   : "no cgroup is delegated; a job's descendants are found through /proc");
@@ -94,16 +98,25 @@ class ProcessRunner final : public Runner {
     });
   }
 
-  bool adopt(const Job& job, std::string_view text, JobListener& listener) override {
+  Adoption adopt(const Job& job, std::string_view text, JobListener& listener) override {
+    if (processes_.contains(job.run)) {
+      add(job, listener).output->output().report_to(listener, job.run);
+      asio::post(io_, [this, run = job.run] {
+        if (!processes_.contains(run)) return;
+        processes_.at(run).listener->job_printed(run);  // The last of it may not have been stored.
+        finish_if_over(processes_.at(run));
+      });
+      return Adoption::kept;
+    }
     const std::optional<ProcessId> id =
         text.empty() ? snapshot_at_start().find_job(run_key(job)) : ProcessId::parse(std::string(text));
-    if (!id || !id->is_alive()) return false;
+    if (!id || !id->is_alive()) return Adoption::gone;
     JobProcess& process = add(job, listener);
     process.spawning = false;
     process.adopted = true;
     process.id = *id;
     patrol_in(kPatrolInterval);
-    return true;
+    return Adoption::orphan;
   }
 
   std::optional<std::string> identify(RunId run) override {
@@ -111,7 +124,7 @@ class ProcessRunner final : public Runner {
     return process.spawning ? std::nullopt : std::optional(id_of(process).to_string());
   }
 
-  Output output_so_far(RunId run) override { return processes_.at(run).output->so_far(); }
+  Output output_so_far(RunId run) override { return processes_.at(run).output->output().so_far(); }
 
   void stop(RunId run) override {
     const auto found = processes_.find(run);
@@ -121,7 +134,44 @@ class ProcessRunner final : public Runner {
     patrol_in(0ms);
   }
 
+  [[nodiscard]] bool is_spawning() const override {
+    return std::ranges::any_of(processes_, [](const auto& entry) { return entry.second.spawning; });
+  }
+
+  std::vector<PassedJob> pass_on() override {
+    std::vector<PassedJob> passed;
+    for (OutputPipe& pipe : pipes_) {
+      const Speaker& speaker = pipe.output().speaker();
+      const auto process = processes_.find(speaker.run);
+      const bool is_running = process != processes_.end() && process->second.output.get() == &pipe;
+      passed.push_back({.speaker = speaker,
+                        .pid = is_running ? process->second.pid.load() : 0,
+                        .pipe = pipe.release(),
+                        .output = pipe.output().so_far()});
+    }
+    return passed;
+  }
+
  private:
+  std::shared_ptr<OutputPipe> read_pipe(Descriptor descriptor, JobOutput output) {
+    auto pipe = std::make_shared<OutputPipe>(io_, std::move(descriptor), std::move(output));
+    pipes_.push_back(*pipe);
+    pipe->start();
+    return pipe;
+  }
+
+  /// It is read and reaped from now on, and reported on once the engine adopts it.
+  void inherit(PassedJob& passed) {
+    JobOutput output(log_, passed.speaker, passed.pid != 0 ? options_.output_limit : 0);
+    output.resume(passed.output);
+    std::shared_ptr<OutputPipe> pipe = read_pipe(std::move(passed.pipe), std::move(output));
+    if (passed.pid == 0) return;
+    JobProcess& process = processes_[passed.speaker.run];
+    process.pid = passed.pid;
+    process.spawning = false;
+    process.output = std::move(pipe);
+  }
+
   JobProcess& add(Job job, JobListener& listener) {
     JobProcess& process = processes_[job.run];
     process.key = run_key(job);
@@ -158,19 +208,18 @@ class ProcessRunner final : public Runner {
       finish(process);
       return;
     }
-    process.output = std::make_shared<OutputPipe>(
-        io_, std::move(spawned.pipe), JobOutput(log_, process.job, *process.listener, options_.output_limit));
-    process.output->start();
+    process.output = read_pipe(std::move(spawned.pipe),
+                               JobOutput(log_, process.job, *process.listener,
+                                         process.job.run > 0 ? options_.output_limit : kOwnOutputLimit));
 
     finish_if_over(process);
   }
 
-  void await_children() {
+  void reap() {
+    int status = 0;
+    for (pid_t pid = 0; (pid = waitpid(-1, &status, WNOHANG)) > 0;) on_reaped(pid, status);
     child_ended_.async_wait([this](boost::system::error_code error, int /*signal*/) {
-      if (error) return;
-      int status = 0;
-      for (pid_t pid = 0; (pid = waitpid(-1, &status, WNOHANG)) > 0;) on_reaped(pid, status);
-      await_children();
+      if (!error) reap();
     });
   }
 
@@ -185,7 +234,7 @@ class ProcessRunner final : public Runner {
 
   /// A job that is being stopped is over only when its descendants have gone too, which the patrol sees.
   void finish_if_over(JobProcess& process) {
-    if (process.spawning) return;
+    if (process.spawning || process.listener == nullptr) return;
     if (process.stopping) {
       patrol_in(0ms);
     } else if (process.outcome) {
@@ -276,14 +325,16 @@ class ProcessRunner final : public Runner {
   asio::steady_timer patrol_timer_;
   std::optional<SteadyTime> patrol_at_;
   std::optional<ProcessSnapshot> first_snapshot_;
+  OutputPipes pipes_;
   std::unordered_map<RunId, JobProcess> processes_;
   asio::thread_pool spawners_{spawn_threads()};  // Last, so that it is joined before the rest goes.
 };
 
 }  // namespace
 
-std::unique_ptr<Runner> make_process_runner(asio::io_context& io, Log& log, const JobOptions& options) {
-  return std::make_unique<ProcessRunner>(io, log, options);
+std::unique_ptr<ProcessRunner> ProcessRunner::make(asio::io_context& io, Log& log, const JobOptions& options,
+                                                   std::vector<PassedJob> inherited) {
+  return std::make_unique<ChildRunner>(io, log, options, std::move(inherited));
 }
 
 }  // namespace tickd

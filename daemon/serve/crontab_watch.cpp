@@ -24,13 +24,13 @@ bool has_tasks_from(const Settings& settings) {
 
 }  // namespace
 
-CrontabWatch::CrontabWatch(const Settings& settings, Report report)
+CrontabWatch::CrontabWatch(const Settings& settings, bool may_refuse, Report report)
     : settings_(settings), report_(std::move(report)) {
   if (settings.crontab == "-") throw Error("crontab: standard input cannot be watched; name a file");
   synced_stamp_ = stamp();
   const Result result = sync();
   if (result == Result::try_again) synced_stamp_.clear();
-  if (result == Result::refused && !has_tasks_from(settings)) throw Error(last_problem_);
+  if (may_refuse && result == Result::refused && !has_tasks_from(settings)) throw Error(last_problem_);
   thread_ = std::jthread([this](const std::stop_token& stop) { watch(stop); });
 }
 
@@ -38,7 +38,7 @@ CrontabWatch::CrontabWatch(const Settings& settings, Report report)
 std::string CrontabWatch::stamp() const {
   Remarks ignored;
   std::string text = "stamp";
-  for (const std::string& path : crontabs_at(settings_.crontab, ignored)) {
+  for (const std::string& path : crontabs_at(settings_.crontab, settings_.dialect, ignored)) {
     struct stat status{};
     stat(path.c_str(), &status);
     text += fmt::format(" {} {} {} {}.{}", path, status.st_ino, status.st_size, status.st_ctim.tv_sec,
@@ -55,7 +55,9 @@ CrontabWatch::Result CrontabWatch::sync() {
     Catalog catalog(settings_);
     std::vector<TaskSet> sets =
         load_crontabs(name, {.dialect = settings_.dialect}, &catalog.store().editor(), remarks);
-    result = sync_tasks(catalog.store(), catalog.host(), sets, {.prune = true}, remarks);
+    result = sync_tasks(catalog.store(), catalog.host(), sets, {.prune = true, .take_over = true}, remarks);
+    if (std::ranges::all_of(sets, &TaskSet::is_blank))
+      remarks.push_back({Remark::Kind::warning, name, "has no jobs"});
   } catch (const std::exception& error) {
     if (std::exchange(last_problem_, error.what()) != error.what())
       report_(Level::error, fmt::format("cannot take up {} yet: {}", name, error.what()));

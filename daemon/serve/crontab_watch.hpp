@@ -14,9 +14,9 @@ class CrontabWatch {
   /// May be called from the watch's thread.
   using Report = std::function<void(Level, const std::string&)>;
 
-  /// Reads the file once before it returns. Throws Error if it is bad, and the table has no earlier tasks to
-  /// go on with.
-  CrontabWatch(const Settings& settings, Report report);
+  /// Reads the file once before it returns. If it `may_refuse`, throws Error for a bad one with no earlier
+  /// tasks to go on with.
+  CrontabWatch(const Settings& settings, bool may_refuse, Report report);
 
  private:
   enum class Result : std::uint8_t { done, refused, try_again };

@@ -1,34 +1,46 @@
 #include "serve/daemon.hpp"
 
-#include <boost/asio/posix/stream_descriptor.hpp>
+#include <csignal>
+
 #include <boost/asio/post.hpp>
-#include <boost/asio/signal_set.hpp>
-#include <boost/asio/steady_timer.hpp>
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/prctl.h>
+#include <sys/signalfd.h>
 #include <sys/stat.h>
 
 #include "http/http_runner.hpp"
 #include "mail/message.hpp"
 #include "serve/crontab_watch.hpp"
 #include "serve/daemon_observer.hpp"
+#include "serve/event_loop.hpp"
+#include "serve/handover.hpp"
 #include "serve/job_router.hpp"
+#include "serve/reload_check.hpp"
+#include "serve/supervisor.hpp"
 #include "tickd/storage/serving.hpp"
 
 namespace tickd {
 namespace {
 
-namespace asio = boost::asio;
 using namespace std::chrono_literals;
-
-/// A job that floods its pipe gets this many turns before the schedule has one.
-constexpr int kHandlersInTurn = 64;
 
 /// How long a daemon whose jobs have ended waits for their mail.
 constexpr Duration kWaitForMail = 5s;
 
+/// HTTP calls and jobs that are being stopped cannot be handed over. A reload waits this long for a moment at
+/// which the calls are all quick, and only then holds new ones back behind a slow one.
+constexpr Duration kReloadPatience = 30s;
+constexpr Duration kQuickCall = 1s;
+
 SteadyTime steady_now() { return std::chrono::steady_clock::now(); }
+
+/// They stay blocked, in every thread, so that one that comes during a reload waits for the successor.
+Descriptor take_signals() {
+  sigset_t set{};
+  for (const int number : {SIGTERM, SIGINT, SIGHUP}) sigaddset(&set, number);
+  pthread_sigmask(SIG_SETMASK, &set, nullptr);
+  return Descriptor(signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC));
+}
 
 /// Sets the process up as a daemon, and returns how it was before, for jobs.
 Heritage become_daemon() {
@@ -38,112 +50,132 @@ Heritage become_daemon() {
   setrlimit(RLIMIT_NOFILE, &most);
   // A closed log reader, or a file at its size limit, is an error to handle and no reason to die.
   for (const int number : {SIGPIPE, SIGXFSZ}) std::ignore = std::signal(number, SIG_IGN);
-  const sigset_t none{};
-  pthread_sigmask(SIG_SETMASK, &none, nullptr);
   // Jobs' orphans come to us, so none stays a zombie under a careless PID 1.
   prctl(PR_SET_CHILD_SUBREAPER, 1UL);
   return heritage;
 }
 
-void check_log_file(const Settings& settings) {
-  const DatabaseFiles files(settings.database());
-  std::error_code ignored;
-  const std::filesystem::path log = weakly_canonical(absolute(settings.log.file, ignored), ignored);
-  if (log == files.tasks || log == files.state)
-    throw Error("log_file: that is the database; name another file");
-}
-
-/// The event loop. Everything here belongs to the main thread.
+/// Everything here belongs to the main thread.
 class Daemon {
  public:
-  Daemon(const Settings& settings, Heritage heritage)
+  Daemon(const Settings& settings, const std::vector<std::string>& arguments, const Heritage& heritage,
+         Handover& handover)
       : settings_(settings),
+        arguments_(arguments),
+        handover_(handover),
         host_{.default_zone = settings.zone(),
               .on_failure = settings.on_failure,
               .can_mail = !find_sendmail().empty()},
-        job_options_{.heritage = std::move(heritage),
-                     .output_limit = settings.output_limit,
-                     .max_running = settings.max_running},
+        job_options_{
+            .heritage = heritage, .output_limit = settings.output_limit, .max_running = settings.max_running},
         database_(
             settings.database(),
             {.allow_shared_folder = settings.allow_shared_folder, .trusted_group = settings.trusted_group},
-            settings.poll_interval),
+            settings.poll_interval, std::move(handover.lock)),
         log_(settings.log) {}
 
-  void run() {
-    log_.notice(Level::info, fmt::format("tickd {} starting, pid {}, time zone {}", TICKD_VERSION, getpid(),
-                                         host_.default_zone.name()));
-    database_.begin(host_, observer_);
-    if (!settings_.crontab.empty()) watch_crontab();
-    if (const int events = database_.poll_timer().descriptor(); events >= 0) {
-      file_events_.assign(fcntl(events, F_DUPFD_CLOEXEC, 0));
-      await_file_events();
+  /// True if it has filled in the handover for a reload.
+  bool run() {
+    begin();
+    for (SteadyTime next = step(); !is_done(); next = step()) loop_.handle_events(next);
+    if (phase_ == Phase::handing_over) {
+      log_.notice(Level::info, fmt::format("reloading, with {} running", engine_.running_jobs()));
+      handover_.jobs = processes_->pass_on();
+      handover_.lock = database_.pass_on();
+      if (is_reload_owed_) kill(getpid(), SIGHUP);
+      return true;
     }
-    await_signal();
-    for (SteadyTime next = step(); !stopping_ || !database_.has_wound_down(engine_); next = step())
-      handle_events(next);
     finish_mail();
     database_.end();
     log_.notice(Level::info, "tickd stopped");
+    return false;
   }
 
  private:
+  enum class Phase : std::uint8_t { serving, awaiting_lull, handing_over, stopping };
+
+  void begin() {
+    log_.notice(Level::info, fmt::format("tickd {} {}, pid {}, time zone {}", TICKD_VERSION,
+                                         handover_.is_reload ? "reloaded" : "starting", getpid(),
+                                         host_.default_zone.name()));
+    database_.begin(host_, observer_);
+    loop_.watch(database_.poll_timer().descriptor(), [this] { database_.poll_timer().read_events(); });
+    loop_.watch(signals_.get(), [this] { take_signal(); });
+    if (settings_.crontab.empty()) return;
+    crontab_.emplace(settings_, !handover_.is_reload, [this](Level level, const std::string& text) {
+      boost::asio::post(loop_.io(), [this, level, text] { log_.notice(level, text); });
+    });
+  }
+
   SteadyTime step() {
+    if (phase_ == Phase::awaiting_lull) look_for_lull();
     const SteadyTime next = database_.step(engine_);
     mailer_.stop_overdue();
+    reload_check_.stop_if_overdue();
+    supervisor_.report(engine_.is_ready(), [this] { return status_text(); });
     log_.flush();
-    return next;
+    return phase_ == Phase::serving ? next : std::min(next, steady_now() + 10ms);
   }
 
-  void watch_crontab() {
-    crontab_.emplace(settings_, [this](Level level, const std::string& text) {
-      asio::post(io_, [this, level, text] { log_.notice(level, text); });
-    });
+  [[nodiscard]] std::string status_text() const {
+    if (engine_.is_failing()) return "Nothing can start, because of an error of the database's; see the log";
+    if (phase_ == Phase::stopping) return fmt::format("Stopping; {} running", engine_.running_jobs());
+    return engine_.is_ready()
+               ? fmt::format("{} scheduled, {} running", engine_.registry().size(), engine_.running_jobs())
+               : "Loading the tasks";
   }
 
-  /// Handles what is ready, first waiting until `deadline` for something to be.
-  void handle_events(SteadyTime deadline) {
-    if (deadline > steady_now()) {
-      if (!alarm_at_ || deadline < *alarm_at_) set_alarm(deadline);
-      io_.run_one();
+  bool is_done() {
+    if (phase_ == Phase::stopping) return database_.has_wound_down(engine_);
+    return phase_ == Phase::handing_over && engine_.can_hand_over() && !processes_->is_spawning() &&
+           (mailer_.unsent() == 0 || steady_now() > phase_began_ + kWaitForMail);
+  }
+
+  void enter(Phase phase) {
+    phase_ = phase;
+    phase_began_ = steady_now();
+    engine_.hold_back_calls(false);
+  }
+
+  void take_signal() {
+    signalfd_siginfo signal{};
+    if (read(signals_.get(), &signal, sizeof signal) <= 0) return;
+    if (signal.ssi_signo != SIGHUP) {
+      phase_ == Phase::stopping ? interrupt_jobs() : begin_stopping();
+    } else if (phase_ <= Phase::awaiting_lull) {
+      enter(Phase::serving);
+      reload_check_.start(handover_.program, arguments_, settings_);
+    } else {
+      is_reload_owed_ = true;
     }
-    for (int turn = 0; turn < kHandlersInTurn && io_.poll_one() > 0;) ++turn;
   }
 
-  void set_alarm(SteadyTime at) {
-    alarm_at_ = at;
-    alarm_.expires_at(at);
-    alarm_.async_wait([this](boost::system::error_code cancelled) {
-      if (!cancelled) alarm_at_.reset();
-    });
+  void take_verdict(const std::optional<std::string>& refusal) {
+    if (phase_ != Phase::serving) return;
+    if (!refusal) {
+      enter(Phase::awaiting_lull);
+      return;
+    }
+    log_.notice(Level::error, "not reloading, and going on as before: " + *refusal);
+    database_.note_refusal(*refusal);
   }
 
-  void await_file_events() {
-    file_events_.async_wait(asio::posix::descriptor_base::wait_read, [this](boost::system::error_code error) {
-      if (error) return;
-      database_.poll_timer().read_events();
-      await_file_events();
-    });
-  }
-
-  void await_signal() {
-    signals_.async_wait([this](boost::system::error_code error, int number) {
-      if (error) return;
-      if (number == SIGHUP) {
-        log_.notice(Level::info,
-                    "SIGHUP is ignored: tasks need no reload, and settings are read at the start");
-      } else if (stopping_) {
-        interrupt_jobs();
-      } else {
-        begin_stopping();
-      }
-      await_signal();
-    });
+  void look_for_lull() {
+    const std::optional<SteadyTime> call = router_.oldest_call();
+    const bool is_impatient = steady_now() > phase_began_ + kReloadPatience;
+    const bool is_calm = engine_.is_ready() && !engine_.is_failing() &&
+                         (is_impatient || (!engine_.is_stopping_a_job() && mailer_.unsent() == 0));
+    engine_.hold_back_calls(is_calm && (is_impatient || call > steady_now() - kQuickCall));
+    if (!is_calm || call) return;
+    engine_.stop_scheduling();
+    supervisor_.reloading();
+    enter(Phase::handing_over);
   }
 
   void begin_stopping() {
-    stopping_ = true;
     engine_.stop_scheduling();
+    supervisor_.stopping();
+    enter(Phase::stopping);
     if (engine_.running_jobs() == 0) return;
     log_.notice(Level::info,
                 fmt::format("stopping: waiting up to {} for {} running; a second signal ends the wait",
@@ -162,26 +194,30 @@ class Daemon {
 
   void finish_mail() {
     for (const SteadyTime limit = steady_now() + kWaitForMail; mailer_.unsent() > 0 && steady_now() < limit;)
-      handle_events(limit);
+      loop_.handle_events(limit);
     if (mailer_.unsent() > 0)
       log_.notice(Level::error, fmt::format("stopping: {} mails may not have been sent", mailer_.unsent()));
   }
 
   const Settings& settings_;
+  const std::vector<std::string>& arguments_;
+  Handover& handover_;
   const Host host_;
   const JobOptions job_options_;
-  asio::io_context io_;
-  asio::signal_set signals_{io_, SIGTERM, SIGINT,
-                            SIGHUP};  // Before the lock, which tells others that we can be signalled.
+  const Descriptor signals_ =
+      take_signals();  // Before any thread, and before the lock, which invites signals.
+  Supervisor supervisor_;
+  EventLoop loop_;
   ServedDatabase database_;
   Log log_;
-  asio::steady_timer alarm_{io_};
-  asio::steady_timer grace_{io_};
-  asio::posix::stream_descriptor file_events_{io_};
-  std::unique_ptr<Runner> processes_ = make_process_runner(io_, log_, job_options_);
-  std::unique_ptr<Runner> http_ = make_http_runner(io_, log_, job_options_);
+  boost::asio::steady_timer grace_{loop_.io()};
+  std::unique_ptr<ProcessRunner> processes_ =
+      ProcessRunner::make(loop_.io(), log_, job_options_, std::move(handover_.jobs));
+  std::unique_ptr<Runner> http_ = make_http_runner(loop_.io(), log_, job_options_);
   JobRouter router_{*processes_, *http_};
   Mailer mailer_{*processes_, log_};
+  ReloadCheck reload_check_{*processes_,
+                            [this](const std::optional<std::string>& refusal) { take_verdict(refusal); }};
   DaemonObserver observer_{log_, mailer_, database_.files().tasks};
   Engine engine_{
       {.clock = Clock::system(), .store = database_.store(), .runner = router_, .observer = observer_},
@@ -190,16 +226,21 @@ class Daemon {
        .retention = settings_.history,
        .boot = boot_fingerprint()}};
   std::optional<CrontabWatch> crontab_;
-  std::optional<SteadyTime> alarm_at_;
-  bool stopping_ = false;
+  Phase phase_ = Phase::serving;
+  SteadyTime phase_began_;
+  bool is_reload_owed_ = false;
 };
 
 }  // namespace
 
-int serve(const Settings& settings) {
+int serve(const Settings& settings, const std::vector<std::string>& arguments) {
   check_log_file(settings);
-  Daemon(settings, become_daemon()).run();
-  return 0;
+  Handover handover = Handover::receive();
+  const Heritage heritage = become_daemon();
+  if (!Daemon(settings, arguments, heritage, handover).run()) return 0;
+  umask(heritage.umask);
+  setrlimit(RLIMIT_NOFILE, &heritage.open_files);
+  handover.exec(arguments);
 }
 
 }  // namespace tickd

@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "tickd/engine/runner.hpp"
+#include "tickd/timers/clock.hpp"
 
 namespace tickd {
 
@@ -13,15 +14,25 @@ class JobRouter final : public Runner, private JobListener {
 
   void start(Job job, JobListener& listener) override {
     Runner& runner = std::holds_alternative<HttpCall>(job.task->action) ? http_ : processes_;
-    routes_[job.run] = {.runner = &runner, .listener = &listener};
+    routes_[job.run] = {
+        .runner = &runner, .listener = &listener, .started_at = std::chrono::steady_clock::now()};
     runner.start(std::move(job), *this);
   }
 
   /// Only a process can outlive a daemon, whatever the row says now.
-  bool adopt(const Job& job, std::string_view process, JobListener& listener) override {
-    if (!processes_.adopt(job, process, *this)) return false;
-    routes_[job.run] = {.runner = &processes_, .listener = &listener};
-    return true;
+  Adoption adopt(const Job& job, std::string_view process, JobListener& listener) override {
+    const Adoption adoption = processes_.adopt(job, process, *this);
+    if (adoption != Adoption::gone) routes_[job.run] = {.runner = &processes_, .listener = &listener};
+    return adoption;
+  }
+
+  /// When the oldest HTTP call that is under way began.
+  [[nodiscard]] std::optional<SteadyTime> oldest_call() const {
+    std::optional<SteadyTime> oldest;
+    for (const auto& [run, route] : routes_) {
+      if (route.runner == &http_) oldest = std::min(route.started_at, oldest.value_or(route.started_at));
+    }
+    return oldest;
   }
 
   std::optional<std::string> identify(RunId run) override { return routes_.at(run).runner->identify(run); }
@@ -32,6 +43,7 @@ class JobRouter final : public Runner, private JobListener {
   struct Route {
     Runner* runner = nullptr;
     JobListener* listener = nullptr;
+    SteadyTime started_at;
   };
 
   void job_printed(RunId run) override { routes_.at(run).listener->job_printed(run); }

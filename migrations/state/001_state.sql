@@ -113,6 +113,14 @@ CREATE TABLE service (
   stopped    INTEGER NOT NULL
 );
 
+-- See NodeRecord in storage/include/tickd/storage/records.hpp. It has one row.
+CREATE TABLE node (
+  name       TEXT PRIMARY KEY,
+  started_at INTEGER NOT NULL,
+  refused_at INTEGER,
+  refusal    TEXT
+);
+
 CREATE VIEW runs AS
 SELECT run.id AS id,
        coalesce(progress.task_id, progress.former_id) AS task_id,

@@ -7,16 +7,13 @@
 #include "tickd/text.hpp"
 
 namespace tickd {
-namespace {
 
-std::optional<TaskId> as_id(std::string_view text) {
+std::optional<TaskId> as_task_id(std::string_view text) {
   if (text.starts_with("TIMER_")) text.remove_prefix(text.find('_') + 1);
   TaskId id = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), id);
   return error == std::errc{} && end == text.end() ? std::optional(id) : std::nullopt;
 }
-
-}  // namespace
 
 std::string suggestion_for(SqliteStore& store, std::string_view name) {
   const std::vector<std::string> names = store.editor().names_like(name);
@@ -25,7 +22,7 @@ std::string suggestion_for(SqliteStore& store, std::string_view name) {
 
 TaskId find_task(SqliteStore& store, std::string_view name_or_id) {
   if (const std::optional<TaskId> named = store.row_named(name_or_id)) return *named;
-  const std::optional<TaskId> id = as_id(name_or_id);
+  const std::optional<TaskId> id = as_task_id(name_or_id);
   if (id && store.row(*id) != nullptr) return *id;
   if (id) throw NoSuchTask(fmt::format("there is no task with the id {}", *id));
   throw NoSuchTask(

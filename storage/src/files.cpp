@@ -146,7 +146,10 @@ void create_private_file(const fs::path& path) {
   }
 }
 
-InstanceLock::InstanceLock(const DatabaseFiles& files) : file_(take_lock(files)) { show_pid(file_); }
+InstanceLock::InstanceLock(const DatabaseFiles& files, Descriptor inherited)
+    : file_(inherited ? std::move(inherited) : take_lock(files)) {
+  show_pid(file_);
+}
 
 void InstanceLock::renew(const DatabaseFiles& files) {
   struct stat status{};

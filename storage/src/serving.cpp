@@ -16,10 +16,10 @@ constexpr Duration kLongestSettling = 3s;
 SteadyTime steady_now() { return std::chrono::steady_clock::now(); }
 
 /// The checks come first, so that a refusal creates nothing.
-InstanceLock claim(const DatabaseFiles& files, const AccessRules& rules) {
+InstanceLock claim(const DatabaseFiles& files, const AccessRules& rules, Descriptor inherited) {
   check_access(files, rules);
   create_folder(files);
-  return InstanceLock(files);
+  return InstanceLock(files, std::move(inherited));
 }
 
 std::string first_line(const char* path) {
@@ -31,9 +31,9 @@ std::string first_line(const char* path) {
 }  // namespace
 
 ServedDatabase::ServedDatabase(const std::filesystem::path& task_file, const AccessRules& access,
-                               Nanos poll_interval)
+                               Nanos poll_interval, Descriptor inherited_lock)
     : files_(task_file),
-      lock_(claim(files_, access)),
+      lock_(claim(files_, access, std::move(inherited_lock))),
       store_(SqliteStore::open(files_, {.access = access, .now = current_instant()})),
       poll_timer_(files_.tasks, poll_interval) {}
 
@@ -80,6 +80,15 @@ void ServedDatabase::note_service(bool stopped) {
       store_->records().note_service(current_instant(), stopped);
   } catch (const StoreError& error) {
     // The engine reports a state that cannot be written, and this is tried again.
+    observer_->notice(Level::debug, error.what());
+  }
+  store_->release();
+}
+
+void ServedDatabase::note_refusal(const std::string& why) {
+  try {
+    store_->records().note_refusal("", why, current_instant());
+  } catch (const StoreError& error) {
     observer_->notice(Level::debug, error.what());
   }
   store_->release();

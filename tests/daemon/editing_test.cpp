@@ -56,6 +56,14 @@ TEST_F(Editing, EnableDisableAndRemoveSayWhatChanged) {
   EXPECT_EQ(ok("tickd list --names --state disabled"), "b\n");
 }
 
+TEST_F(Editing, ARemovedTaskCanStillBeKilledAndResumed) {
+  serve();
+  add_now(kBlock, "name", "'t'");
+  ASSERT_TRUE(has_runs("status = 'running'"));
+  EXPECT_THAT(ok("tickd pause t; tickd remove t; tickd kill t; tickd resume t"),
+              AllOf(HasSubstr("was killed"), HasSubstr("Resumed task t")));
+}
+
 TEST_F(Editing, ActingNeedsADaemon) {
   ok("tickd add t --cron @manual");
   for (const char* command : {"tickd run t", "tickd kill t"})

@@ -176,7 +176,7 @@ TEST_F(Story, MovingAServerOffCron) {
   ASSERT_THAT(rows("SELECT id FROM tasks"), IsEmpty());
 
   EXPECT_THAT(run("tickd import cron.d").err,
-              AllOf(HasSubstr("shop.dpkg-old: note: skipped"), HasSubstr("first run at the next boot")));
+              AllOf(HasSubstr("shop.dpkg-old: warning: skipped"), HasSubstr("first run at the next boot")));
   EXPECT_THAT(rows("SELECT run_as, mailto, command FROM tasks"),
               ElementsAre("daemon|ops@example.com|touch booted", "nobody|ops@example.com|date +%F"));
   ASSERT_TRUE(logs("added", 2));
@@ -195,6 +195,8 @@ TEST_F(Story, AnEveryMinuteJobHangs) {
      kBlock + "'");
   ASSERT_TRUE(has_runs("status = 'skipped'", 20));
   ASSERT_THAT(pids(1), SizeIs(1));
+  EXPECT_THAT(ok("tickd status"), HasSubstr("Stuck: shop"));
+  EXPECT_EQ(run("tickd status --task shop").status, 1);
   EXPECT_THAT(ok("tickd kill shop"), HasSubstr("was killed"));
   EXPECT_FALSE(is_alive(pids(1).front()));
   ASSERT_TRUE(has_runs("task = 'page' AND status = 'succeeded'"));

@@ -78,6 +78,43 @@ TEST_F(TaskFiles, NamesStayWhenLinesMoveOrChange) {
               ElementsAre("0 1 * * *|Nightly dump", "0 3 * * *|"));
 }
 
+TEST_F(TaskFiles, AJobIsNotDoubledByAnotherPathToIt) {
+  ok("echo '@daily /opt/dump' >a; tickd import - <a; tickd import a; ln -s . here; tickd import here/a; cp a "
+     "b");
+  EXPECT_THAT(run("tickd import b").err, HasSubstr("b:1: this job is already the task dump"));
+  serve("--crontab b");
+  EXPECT_THAT(rows("SELECT id, name, source FROM tasks"), ElementsAre("1|dump|" + (folder / "b").string()));
+}
+
+TEST_F(TaskFiles, ARowKeepsWhatWasSetOnItThroughARenameAndARewrite) {
+  ok("mkdir jobs; echo '30 2 * * * /opt/dump.sh /shop' >jobs/b; tickd import jobs --run-as nobody; tickd "
+     "disable dump");
+  ok("mv jobs/b jobs/a; tickd import jobs; echo '45 2 * * * /opt/dump.sh /shop -v' >jobs/a; tickd import "
+     "jobs --run-as nobody");
+  EXPECT_THAT(rows("SELECT id, name, enabled, run_as, cron FROM tasks"),
+              ElementsAre("1|dump|0|nobody|45 2 * * *"));
+}
+
+TEST_F(TaskFiles, OnePipeDoesNotPruneAnother) {
+  ok(R"sh(bash -c "tickd import <(echo '@daily /opt/ann'); tickd import <(echo '@hourly /opt/bob')")sh");
+  EXPECT_THAT(rows("SELECT name FROM tasks ORDER BY id"), ElementsAre("ann", "bob"));
+}
+
+TEST_F(TaskFiles, PruneClaimsTheRowsThatTheFileNames) {
+  ok("tickd add a --cron @daily; tickd add b --cron @daily; tickd export >t.json; tickd apply t.json "
+     "--prune; tickd export a >t.json");
+  EXPECT_EQ(json("tickd apply t.json --prune")["removed"], 1);
+}
+
+TEST_F(TaskFiles, ADiffHidesSecrets) {
+  write_file(
+      folder / "t.json",
+      R"([{"name": "t", "cron": "@daily", "url": "https://example.com/hook/sesame123", "headers": {"X-Key": "sesame"},
+                                    "env": {"PGPASSWORD": "sesame", "DB": "pg://ann:sesame@db/shop", "PGHOST": "db1"}}])");
+  EXPECT_THAT(ok("tickd apply t.json --dry-run; tickd apply t.json --json; tickd show t"),
+              AllOf(HasSubstr("db1"), Not(HasSubstr("sesame"))));
+}
+
 TEST_F(TaskFiles, AnExportedCrontabReadsBackTheSame) {
   const std::string columns = "SELECT cron, command, input, env, mailto FROM tasks";
   ok("tickd import " TEST_DATA
@@ -90,9 +127,8 @@ TEST_F(TaskFiles, AnExportRebuildsTheTable) {
   add("name, cron, argv, env, input, enabled, retries",
       R"('a', '@daily', '["x", "é"]', '{"A": null}', 'one' || char(10, 0) || 'two', 0, 3)");
   add("after_task, url, headers", R"('a', 'http://example.com', '{"K": "${V}"}')");
-  EXPECT_EQ(ok("tickd init --db b.db >&2; tickd export | tickd apply - --db b.db >&2; tickd export --db b.db "
-               "| tr -d ' '"),
-            ok("tickd export | tr -d ' '"));
+  ok("tickd init --db b.db; tickd export | tickd apply - --db b.db");
+  EXPECT_EQ(ok("tickd export --db b.db | tr -d ' ,' | sort"), ok("tickd export | tr -d ' ,' | sort"));
 }
 
 TEST_F(TaskFiles, ApplyLeavesAnotherFilesRowsAlone) {

@@ -22,10 +22,10 @@ class FakeRunner final : public Runner {
     alive[job.run] = {.job = job, .listener = &listener};
   }
 
-  bool adopt(const Job& job, std::string_view /*process*/, JobListener& listener) override {
+  Adoption adopt(const Job& job, std::string_view /*process*/, JobListener& listener) override {
     const auto found = alive.find(job.run);
     if (found != alive.end()) found->second.listener = &listener;
-    return found != alive.end();
+    return found != alive.end() ? Adoption::orphan : Adoption::gone;
   }
 
   Output output_so_far(RunId /*run*/) override { return {.bytes = "so far"}; }

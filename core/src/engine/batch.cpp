@@ -41,7 +41,7 @@ void Batch::add(const Errand& errand) {
     workspace_.timers.clear(errand.ref.id);
     workspace_.logged_errors.erase(errand.ref.id);
   }
-  if (!found || !enter(errand, *found)) return;
+  if (!found || leave_alone(*found) || !enter(errand, *found)) return;
 
   if (found->task) input_bytes_ += found->task->context.input.size();
   Item item{.errand = errand, .task = found->task, .former_id = found->progress.footing.task_id};
@@ -65,6 +65,16 @@ void Batch::add(const Errand& errand) {
   }
   items_.push_back(std::move(item));
   revisit_followers(items_.back());
+}
+
+/// True if nothing is to be decided for the task here and now. News of its jobs is still recorded.
+bool Batch::leave_alone(const Found& found) {
+  if (!workspace_.holds_back_calls || !found.task || !std::holds_alternative<HttpCall>(found.task->action))
+    return false;
+  workspace_.held_back.insert(found.task->id);
+  if (workspace_.jobs.task_at_start(found.progress))
+    add_settlement({.ref = {.id = found.task->id, .key = found.progress.key}}, true);
+  return true;
 }
 
 /// Whether a follower is valid depends on the row that it names.
@@ -102,10 +112,12 @@ Situation Batch::situation_with_jobs(TaskId id, const Progress& progress) {
 }
 
 Situation Batch::situation_for(const Errand& errand, const Found& found) {
-  Situation situation = situation_with_jobs(found.task ? found.task->id : errand.ref.id, found.progress);
+  const TaskId id = found.task ? found.task->id : errand.ref.id;
+  Situation situation = situation_with_jobs(id, found.progress);
+  situation.summonses = workspace_.relay.fetched_for(id);
   if (!found.task) return situation;
   situation.seen_at = std::min(errand.seen_at.value_or(situation.now), situation.now);
-  situation.summonses = workspace_.relay.fetched_for(found.task->id);
+
   situation.pauses = workspace_.pauses.bearing_on(*found.task);
   situation.capacity = capacity_for(errand, found);
   if (needs_history(*found.task, found.progress, situation.now)) {

@@ -40,6 +40,7 @@ class Batch {
   };
 
   bool enter(const Errand& errand, const Found& found);
+  bool leave_alone(const Found& found);
   Situation situation_with_jobs(TaskId id, const Progress& progress);
   Situation situation_for(const Errand& errand, const Found& found);
   Capacity capacity_for(const Errand& errand, const Found& found);

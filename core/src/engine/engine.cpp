@@ -83,6 +83,8 @@ class Engine::Impl {
 
   [[nodiscard]] bool is_failing() const { return failing_; }
 
+  [[nodiscard]] bool is_ready() const { return ready_; }
+
   Workspace& workspace() { return workspace_; }
 
  private:
@@ -209,7 +211,8 @@ class Engine::Impl {
   /// Ended jobs come first, since they free places; then those in line; then newcomers.
   void fill_batch() {
     workspace_.agenda.take_urgent(errands_);
-    workspace_.relay.fetch(workspace_.time.now(), errands_);
+    workspace_.relay.fetch(workspace_.time.now(), errands_,
+                           [this](TaskId id) { return !workspace_.held_back.contains(id); });
     decide_from(0);
     for (std::size_t calls = 0; calls < workspace_.options.max_running; ++calls) {
       const std::optional<TaskRef> called = workspace_.admission.call_next();
@@ -290,6 +293,22 @@ std::size_t Engine::running_jobs() const { return impl_->workspace().jobs.runnin
 
 bool Engine::is_settled() const {
   return impl_->workspace().jobs.empty() && impl_->workspace().agenda.empty();
+}
+
+bool Engine::can_hand_over() const {
+  return impl_->workspace().jobs.all_are_undisturbed() && impl_->workspace().agenda.empty();
+}
+
+bool Engine::is_stopping_a_job() const { return impl_->workspace().jobs.is_stopping_any(); }
+
+bool Engine::is_ready() const { return impl_->is_ready(); }
+
+void Engine::hold_back_calls(bool hold) {
+  Workspace& workspace = impl_->workspace();
+  if (!std::exchange(workspace.holds_back_calls, hold) || hold) return;
+  for (const TaskId id : std::exchange(workspace.held_back, {}))
+    workspace.agenda.add_urgent({.ref = {.id = id}});
+  workspace.relay.expect();
 }
 
 bool Engine::is_failing() const { return impl_->is_failing(); }

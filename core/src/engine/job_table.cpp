@@ -34,11 +34,11 @@ void JobTable::start(TaskRef ref, Job job, Demand demand) {
 
 void JobTable::adopt(TaskRef ref, const Job& job, const Run& run, Instant now) {
   const Holding& holding = run.holding.value();
-  Entry& entry = jobs_[run.id] = Entry{.ref = ref,
-                                       .task = job.task,
-                                       .demand = {.recurring = !run.waits_its_turn, .mutex = holding.mutex},
-                                       .survived_crash = true};
-  if (!runner_.adopt(job, holding.process, *this)) {
+  Entry& entry = jobs_[run.id] = Entry{
+      .ref = ref, .task = job.task, .demand = {.recurring = !run.waits_its_turn, .mutex = holding.mutex}};
+  const Adoption adoption = runner_.adopt(job, holding.process, *this);
+  entry.survived_crash = adoption != Adoption::kept;
+  if (adoption == Adoption::gone) {
     entry.outcome = Outcome{.status = Status::interrupted, .detail = "the daemon died while it ran"};
     return;
   }
@@ -57,6 +57,16 @@ void JobTable::stop(RunId run, Status status, std::string_view why) {
 
 void JobTable::stop_all(Status status, std::string_view why) {
   for (const auto& [run, entry] : jobs_) stop(run, status, why);
+}
+
+bool JobTable::all_are_undisturbed() const {
+  return std::ranges::none_of(jobs_,
+                              [](const auto& job) { return job.second.verdict || job.second.outcome; });
+}
+
+bool JobTable::is_stopping_any() const {
+  return std::ranges::any_of(jobs_,
+                             [](const auto& job) { return job.second.verdict && !job.second.outcome; });
 }
 
 ScheduledFuture JobTable::note_process_soon(RunId run) {

@@ -43,6 +43,10 @@ class JobTable final : private JobListener {
   [[nodiscard]] std::size_t running() const { return running_; }
   [[nodiscard]] bool empty() const { return jobs_.empty(); }
 
+  /// None has ended, or is being stopped.
+  [[nodiscard]] bool all_are_undisturbed() const;
+  [[nodiscard]] bool is_stopping_any() const;
+
   /// Valid until a job is forgotten.
   void collect_reports(const Progress& progress, SteadyTime now, std::vector<JobReport>& into) const;
 

@@ -15,6 +15,17 @@ std::string Output::text(std::uint64_t seen) const {
                      std::string_view(bytes).substr(cut_at));
 }
 
+void OutputCapture::resume(const Output& earlier) {
+  const std::string_view bytes = earlier.bytes;
+  append(bytes.substr(0, earlier.cut_at));
+  if (earlier.cut_bytes > 0) {
+    head_limit_ = head_.size();
+    tail_.clear();
+    total_ += earlier.cut_bytes;
+  }
+  append(bytes.substr(earlier.cut_at));
+}
+
 void OutputCapture::append(std::string_view bytes) {
   total_ += bytes.size();
   const std::string_view for_head = bytes.substr(0, head_limit_ - head_.size());

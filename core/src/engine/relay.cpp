@@ -25,19 +25,26 @@ std::string cause_of_forgoing(const std::string& name, const Run& run) {
 
 std::optional<TaskId> Relay::target_of(const Summons& summons) {
   if (const auto id = summons.task.empty() ? std::nullopt : store_.row_named(summons.task)) return id;
-  return summons.task_id && store_.row(*summons.task_id) != nullptr ? summons.task_id : std::nullopt;
+  if (summons.task_id && store_.row(*summons.task_id) != nullptr) return summons.task_id;
+  if (summons.kind != Summons::Kind::kill) return std::nullopt;
+  // A deleted task's job may still be running.
+  const auto deleted = summons.task.empty() ? store_.progress_by_id(summons.task_id.value_or(0))
+                                            : store_.progress_by_name(summons.task);
+  return deleted && !deleted->open.empty() ? deleted->footing.task_id : std::nullopt;
 }
 
-void Relay::fetch(Instant now, std::vector<Errand>& errands) {
+void Relay::fetch(Instant now, std::vector<Errand>& errands, const std::function<bool(TaskId)>& is_wanted) {
   fetched_.clear();
   if (!expecting_) return;
   std::vector<Summons> pending = store_.pending_summonses(now, kShare);
-  expecting_ = !pending.empty();
+
   std::vector<Summons> undeliverable;
   for (Summons& summons : pending) {
     const std::optional<TaskId> id = target_of(summons);
     (id ? fetched_[*id] : undeliverable).push_back(std::move(summons));
   }
+  std::erase_if(fetched_, [&](const auto& entry) { return !is_wanted(entry.first); });
+  expecting_ = !fetched_.empty() || !undeliverable.empty();
   if (!undeliverable.empty()) store_.dismiss(undeliverable);
   for (const Summons& summons : undeliverable) report_undeliverable(summons);
   for (const auto& [id, summonses] : fetched_) errands.push_back({.ref = {.id = id}});

@@ -21,8 +21,8 @@ class Relay {
   void expect() { expecting_ = true; }
   [[nodiscard]] bool is_expecting() const { return expecting_; }
 
-  /// Reads a share of the summonses, and adds an errand for each task that they call on.
-  void fetch(Instant now, std::vector<Errand>& errands);
+  /// Reads a share of the summonses, and adds an errand for each task that they call on and that `is_wanted`.
+  void fetch(Instant now, std::vector<Errand>& errands, const std::function<bool(TaskId)>& is_wanted);
   [[nodiscard]] std::span<const Summons> fetched_for(TaskId id) const;
 
   /// Adds the summonses that the decision's ended slots and troubles call for.

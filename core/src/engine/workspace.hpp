@@ -63,6 +63,8 @@ struct Workspace {
   Admission admission;
   JobTable jobs;
   bool has_recurring_jobs = false;
+  bool holds_back_calls = false;
+  std::unordered_set<TaskId> held_back;
   bool stopping = false;  ///< Edits and ended jobs are still stored, but nothing is claimed or started.
   /// A hash of the error that was last logged for each invalid row, so that each is logged once.
   std::unordered_map<TaskId, std::size_t> logged_errors;

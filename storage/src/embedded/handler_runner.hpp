@@ -19,8 +19,8 @@ class HandlerRunner final : public Runner {
 
   void start(Job job, JobListener& listener) override;
   std::optional<std::string> identify(RunId /*run*/) override { return ""; }
-  bool adopt(const Job& /*job*/, std::string_view /*process*/, JobListener& /*listener*/) override {
-    return false;
+  Adoption adopt(const Job& /*job*/, std::string_view /*process*/, JobListener& /*listener*/) override {
+    return Adoption::gone;
   }
   Output output_so_far(RunId run) override;
   void stop(RunId run) override { calls_.at(run).stop.request_stop(); }

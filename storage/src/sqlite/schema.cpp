@@ -45,8 +45,10 @@ std::size_t version_of(Connection& connection, const Schema& schema) {
 void check_version(Connection& connection, const Schema& schema) {
   const std::size_t version = version_of(connection, schema);
   if (version == schema.migrations.size()) return;
-  refuse(connection, version == 0 ? fmt::format("is not a tickd {} file; tickd init makes one", schema.kind)
-                                  : "is from an older tickd; tickd init upgrades it");
+  if (version > 0)
+    throw StoreOutdated(connection.path() +
+                        " is from an older tickd; tickd reload or tickd init upgrades it");
+  refuse(connection, fmt::format("is not a tickd {} file; tickd init makes one", schema.kind));
 }
 
 /// Returns the version that the file had. `finish` runs in the same transaction.
@@ -103,6 +105,11 @@ void check_task_file(Connection& connection) {
 }
 
 void check_state_file(Connection& connection) { check_version(connection, kState); }
+
+void check_not_newer(Connection& connection) {
+  version_of(connection, kTasks);
+  version_of(connection, kState);
+}
 
 void create_state_tables(Connection& connection) {
   for (const char* sql : kState.migrations) connection.execute(sql);

@@ -13,6 +13,8 @@ void migrate_state_file(Connection& connection);
 void check_task_file(Connection& connection);
 void check_state_file(Connection& connection);
 
+void check_not_newer(Connection& connection);
+
 /// For an empty database in memory.
 void create_state_tables(Connection& connection);
 

@@ -72,6 +72,21 @@ std::vector<Service> SqliteRecords::services() {
   return all;
 }
 
+std::vector<NodeRecord> SqliteRecords::nodes() {
+  std::vector<NodeRecord> all;
+  Query query(connection_, "SELECT name, started_at, refused_at, refusal FROM node ORDER BY name");
+  for (query.with(); query.next();) {
+    NodeRecord& node = all.emplace_back();
+    query.into(node.name, node.started_at, node.refused_at, node.refusal);
+  }
+  return all;
+}
+
+void SqliteRecords::note_refusal(std::string_view node, std::string_view why, Instant now) {
+  connection_.roll_back();
+  Query(connection_, "UPDATE node SET refused_at = ?, refusal = ? WHERE name = ?").with(now, why, node).run();
+}
+
 std::optional<Host> SqliteRecords::last_host() {
   Query query(connection_,
               "SELECT default_zone, on_failure, handlers FROM tickd_state_meta WHERE default_zone NOT NULL");
@@ -99,6 +114,7 @@ void SqliteRecords::begin_service(const Host& host, Instant now) {
       WHERE id = (SELECT max(id) FROM service) AND NOT stopped)");
   Query(connection_, "INSERT INTO service (started_at, seen_at, stopped) VALUES (?1, ?1, 0)").with(now).run();
   Query(connection_, "DELETE FROM service WHERE id <= last_insert_rowid() - ?").with(kMostKept).run();
+  Query(connection_, "INSERT OR REPLACE INTO node (name, started_at) VALUES ('', ?)").with(now).run();
   transaction.commit();
 }
 

@@ -16,7 +16,9 @@ class SqliteRecords final : public Records {
   Output output_of(RunId id) override;
   std::optional<RunId> answer_to(const Summons& request) override { return summonses_.answer_to(request); }
   std::vector<Service> services() override;
+  std::vector<NodeRecord> nodes() override;
   std::optional<Host> last_host() override;
+  void note_refusal(std::string_view node, std::string_view why, Instant now) override;
   void begin_service(const Host& host, Instant now) override;
   void note_service(Instant now, bool stopped) override;
 

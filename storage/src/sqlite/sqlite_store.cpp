@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "sqlite/order_tables.hpp"
+#include "sqlite/schema.hpp"
 #include "sqlite/state_file.hpp"
 #include "sqlite/task_file.hpp"
 
@@ -194,6 +195,14 @@ class TwoFileStore final : public SqliteStore {
 };
 
 }  // namespace
+
+void SqliteStore::check_not_newer(const DatabaseFiles& files) {
+  for (const std::filesystem::path& path : {files.tasks, files.state}) {
+    if (!exists(path)) continue;
+    sqlite::Connection connection(path);
+    sqlite::check_not_newer(connection);
+  }
+}
 
 std::unique_ptr<SqliteStore> SqliteStore::open(const DatabaseFiles& files, const SqliteOptions& options) {
   return std::make_unique<TwoFileStore>(files, options);

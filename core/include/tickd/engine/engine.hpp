@@ -46,6 +46,9 @@ class Engine {
   /// From now on nothing is claimed or started; jobs that end are still recorded.
   void stop_scheduling();
 
+  /// While this is on, tasks that make HTTP calls are left for later, so that those under way can end.
+  void hold_back_calls(bool hold);
+
   /// Ends every job, as `interrupted`.
   void interrupt_jobs();
 
@@ -53,6 +56,13 @@ class Engine {
 
   /// True if no job is running, and nothing is left to store.
   [[nodiscard]] bool is_settled() const;
+
+  /// True if all is stored, and the only jobs left are simply running: another engine could go on from here.
+  [[nodiscard]] bool can_hand_over() const;
+  [[nodiscard]] bool is_stopping_a_job() const;
+
+  /// True once the tasks are loaded.
+  [[nodiscard]] bool is_ready() const;
 
   /// True from an error of the Store's until it works again.
   [[nodiscard]] bool is_failing() const;

@@ -22,6 +22,8 @@ class OutputCapture {
  public:
   explicit OutputCapture(std::size_t limit) : head_limit_(limit / 2), tail_limit_(limit - (limit / 2)) {}
 
+  /// Goes on from what another capture had kept. For an empty one.
+  void resume(const Output& earlier);
   void append(std::string_view bytes);
   [[nodiscard]] Output so_far() const;
 

@@ -101,6 +101,10 @@ std::vector<Instant> coming_starts(const Task& task, const Progress& progress, c
 /// Of the pauses that hold the task now, the one that ends last.
 const Pause* active_pause(const Situation& situation);
 
+/// Whether the task's oldest open run has been going, or waiting, for so long that its slots keep being
+/// skipped.
+bool is_stuck(const Task& task, const Progress& progress, Instant now);
+
 /// Whether deciding takes `Situation::history`, which is rare and costs a query.
 bool needs_history(const Task& task, const Progress& progress, Instant now);
 

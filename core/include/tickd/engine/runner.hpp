@@ -31,6 +31,13 @@ class JobListener {
   virtual void job_ended(RunId run, Outcome outcome) = 0;
 };
 
+/// What became of a job that an earlier daemon started.
+enum class Adoption : std::uint8_t {
+  gone,
+  orphan,  ///< It outlived a crash, and its exit status is lost.
+  kept,    ///< It was handed over whole.
+};
+
 /// Carries out actions. Each job that is started or adopted gets exactly one `job_ended`, even if it cannot
 /// start.
 class Runner {
@@ -45,9 +52,9 @@ class Runner {
 
   virtual Output output_so_far(RunId run) = 0;
 
-  /// Watches a job that an earlier daemon started; false if it is gone. `process` is empty if that daemon
+  /// Watches a job that an earlier daemon started. `process` is empty if that daemon
   /// died before it could store one, and `job.task` is null if the row is gone.
-  virtual bool adopt(const Job& job, std::string_view process, JobListener& listener) = 0;
+  virtual Adoption adopt(const Job& job, std::string_view process, JobListener& listener) = 0;
 
   /// Asks a job to end, and later makes it.
   virtual void stop(RunId run) = 0;

@@ -21,6 +21,12 @@ class StoreDamaged : public StoreError {
   using StoreError::StoreError;
 };
 
+/// The database is from an older release, and has yet to be migrated.
+class StoreOutdated : public StoreError {
+ public:
+  using StoreError::StoreError;
+};
+
 /// The task rows cannot be read, though progress can still be read and written.
 class TasksUnavailable : public StoreError {
  public:

@@ -57,13 +57,20 @@ void alert_if_stuck(const Task& task, Instant skipped_slot, Decision& decision, 
       footing.stuck_at >= since || !has_rested(footing.stuck_at, situation.now)) {
     return;
   }
-  if (skipped_slot - since < kStuckAfter &&
-      Slots(task.schedule, footing.anchor).count_between(since, skipped_slot) < kStuckAfterSlots) {
-    return;
-  }
+  if (!is_stuck(task, decision.progress, skipped_slot)) return;
   footing.stuck_at = situation.now;
   decision.footing_changed = true;
   decision.troubles.push_back({.kind = Trouble::Kind::stuck, .run = blocker.id});
 }
 
 }  // namespace tickd::policy
+
+bool tickd::is_stuck(const Task& task, const Progress& progress, Instant now) {
+  const bool skips = task.policy.overlap == Overlap::skip || task.policy.overlap == Overlap::queue;
+  if (progress.open.empty() || !task.schedule.is_periodic() || !skips) return false;
+  const Run& blocker = progress.open.front();
+  const Instant since = blocker.started_at.value_or(blocker.scheduled_at);
+  const std::int64_t slots =
+      now > since ? Slots(task.schedule, progress.footing.anchor).count_between(since, now) : 0;
+  return slots >= policy::kStuckAfterSlots || (slots > 0 && now - since >= policy::kStuckAfter);
+}

@@ -31,7 +31,7 @@ Decision decide(const Task* task, Progress progress, const Situation& situation)
   Decision decision = follow_row_and_clock(task, std::move(progress), situation);
   decision.progress.wake_at.reset();
   policy::record_job_news(policy::can_run(task) ? task : nullptr, decision, situation);
-  if (task != nullptr) policy::answer_summonses(*task, decision, situation);
+  policy::answer_summonses(task, decision, situation);
   if (policy::can_run(task)) advance(*task, decision, situation);
   policy::raise_alerts(task != nullptr ? task : situation.last_row, decision, situation);
   return decision;

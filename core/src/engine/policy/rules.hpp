@@ -36,7 +36,7 @@ void cancel_retries(Decision& decision, const Situation& situation);
 void kill_runs(Decision& decision, const Situation& situation);
 
 // summons.cpp
-void answer_summonses(const Task& task, Decision& decision, const Situation& situation);
+void answer_summonses(const Task* task, Decision& decision, const Situation& situation);
 
 // alerts.cpp
 void raise_alerts(const Task* task, Decision& decision, const Situation& situation);

@@ -41,10 +41,13 @@ void answer(const Task& task, const Summons& summons, Decision& decision, const 
 
 }  // namespace
 
-void answer_summonses(const Task& task, Decision& decision, const Situation& situation) {
+void answer_summonses(const Task* task, Decision& decision, const Situation& situation) {
   for (const Summons& summons : situation.summonses) {
-    summons.kind == Summons::Kind::kill ? kill_runs(decision, situation)
-                                        : answer(task, summons, decision, situation);
+    if (summons.kind == Summons::Kind::kill) {
+      kill_runs(decision, situation);
+    } else if (task != nullptr) {
+      answer(*task, summons, decision, situation);
+    }
     decision.answered.push_back(summons);
     decision.progress_changed = true;
   }

@@ -13,6 +13,9 @@ class NoSuchTask : public Error {
 /// New values for some columns. An empty one is NULL.
 using Assignments = std::vector<std::pair<Column, std::string>>;
 
+/// Reads `7` or `TIMER_7`.
+std::optional<TaskId> as_task_id(std::string_view text);
+
 /// A name, or an id or `TIMER_<id>`. Throws NoSuchTask, with a suggestion.
 TaskId find_task(SqliteStore& store, std::string_view name_or_id);
 

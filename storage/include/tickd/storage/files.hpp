@@ -40,7 +40,10 @@ void create_private_file(const std::filesystem::path& path);
 class InstanceLock {
  public:
   /// Throws Error, with the holder's pid, if another process has it.
-  explicit InstanceLock(const DatabaseFiles& files);
+  /// `inherited` is what `release` gave before an exec.
+  explicit InstanceLock(const DatabaseFiles& files, Descriptor inherited = {});
+
+  Descriptor release() { return std::move(file_); }
 
   /// Takes the lock again if its file has been deleted. Throws Error if that fails.
   void renew(const DatabaseFiles& files);

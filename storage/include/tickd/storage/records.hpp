@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include "tickd/engine/progress.hpp"
 #include "tickd/engine/summons.hpp"
 #include "tickd/engine/task_reader.hpp"
@@ -30,6 +32,15 @@ struct Service {
       false;  ///< At `seen_at`. Otherwise it is still going, or died up to kServiceNoteInterval later.
 };
 
+/// A daemon that serves the database.
+struct NodeRecord {
+  std::string name;                   ///< Empty outside a cluster.
+  pid_t pid = 0;                      ///< 0 if it is not a process that this one can see.
+  Instant started_at;                 ///< Or reloaded.
+  std::optional<Instant> refused_at;  ///< The last reload that it refused,
+  std::string refusal;                ///< and why.
+};
+
 inline constexpr Duration kServiceNoteInterval = std::chrono::seconds{30};
 
 /// What the state holds for people, beyond what the engine needs.
@@ -47,12 +58,15 @@ class Records {
 
   /// Oldest first.
   virtual std::vector<Service> services() = 0;
+  /// Those on record, which may have gone.
+  virtual std::vector<NodeRecord> nodes() = 0;
   /// What last served the database, so that commands read rows as it does.
   virtual std::optional<Host> last_host() = 0;
 
   /// For whoever serves the database: once, and then every kServiceNoteInterval and at the end.
   virtual void begin_service(const Host& host, Instant now) = 0;
   virtual void note_service(Instant now, bool stopped) = 0;
+  virtual void note_refusal(std::string_view node, std::string_view why, Instant now) = 0;
 };
 
 }  // namespace tickd

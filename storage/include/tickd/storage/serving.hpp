@@ -11,7 +11,8 @@ namespace tickd {
 class ServedDatabase {
  public:
   /// Creates the database if there is none. Throws Error if it is unsafe, damaged, or served already.
-  ServedDatabase(const std::filesystem::path& task_file, const AccessRules& access, Nanos poll_interval);
+  ServedDatabase(const std::filesystem::path& task_file, const AccessRules& access, Nanos poll_interval,
+                 Descriptor inherited_lock = {});
 
   [[nodiscard]] const DatabaseFiles& files() const { return files_; }
   SqliteStore& store() { return *store_; }
@@ -27,6 +28,14 @@ class ServedDatabase {
   bool has_wound_down(const Engine& engine);
 
   void end() { note_service(true); }
+  /// In place of `end`, for a reload: gives the lock, still held.
+  Descriptor pass_on() {
+    end();
+    return lock_.release();
+  }
+
+  /// Puts on record why a reload was refused, for whoever asked for it.
+  void note_refusal(const std::string& why);
 
  private:
   void keep_lock();

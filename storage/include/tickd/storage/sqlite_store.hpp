@@ -31,6 +31,9 @@ class SqliteStore : public Store {
   /// Throws StoreError or Error, and then has damaged nothing.
   static std::unique_ptr<SqliteStore> open(const DatabaseFiles& files, const SqliteOptions& options);
 
+  /// Throws StoreError if a file that is there is no database, or is from a newer tickd.
+  static void check_not_newer(const DatabaseFiles& files);
+
   /// Reads every page of both files. Throws StoreDamaged.
   virtual void check_integrity() = 0;
 
