@@ -32,3 +32,16 @@ add_test_folder(daemon nlohmann_json::nlohmann_json)
 add_dependencies(daemon_tests tickd example_timers example_reminders)
 target_compile_definitions(daemon_tests PRIVATE TICKD_FOLDER="$<TARGET_FILE_DIR:tickd>" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
                                                 FAKETIME_LIBRARY="${FAKETIME_LIBRARY}")
+
+# The crontab reader is the daemon's, so its few files are compiled again.
+set(daemon ${PROJECT_SOURCE_DIR}/daemon)
+add_library(crontab_reader ${daemon}/files/crontab_reader.cpp ${daemon}/files/crontab_syntax.cpp ${daemon}/ops/task_set.cpp
+                           ${daemon}/process/launch_plan.cpp)
+target_include_directories(crontab_reader PUBLIC ${daemon} .)
+target_link_libraries(crontab_reader PUBLIC tickd::config fmt::fmt)
+add_test_folder(fuzz crontab_reader)
+if(TICKD_SANITIZE MATCHES fuzzer)
+  add_executable(fuzzer fuzz/libfuzzer/main.cpp fuzz/properties.cpp)
+  target_link_libraries(fuzzer PRIVATE crontab_reader -fsanitize=fuzzer)
+  target_compile_options(crontab_reader PRIVATE -O1)
+endif()

@@ -108,8 +108,9 @@ int save(const Invocation& invocation, Catalog& catalog, const std::optional<std
   }
   std::string_view verb = task ? "Updated" : "Added";
   if (dry_run) verb = task ? "Would update" : "Would add";
-  say(fmt::format("{} {} (TIMER_{}).", edited.changed ? verb : "No change to", edited.view.task.label(),
-                  edited.view.task.id),
+  const TaskId id = edited.view.task.id;
+  say(fmt::format("{} {}{}.", edited.changed ? verb : "No change to", edited.view.task.label(),
+                  id != 0 ? fmt::format(" (TIMER_{})", id) : ""),
       Colour::bold);
   print_outlook(catalog, edited.view, time);
   tell_remarks(edited.remarks);

@@ -1,18 +1,17 @@
 #include "cli/report.hpp"
 #include "cli/selection.hpp"
-#include "tickd/text.hpp"
+#include "ops/paging.hpp"
 
 namespace tickd {
 namespace {
 
 void for_each_wanted(const Invocation& invocation, Catalog& catalog,
                      const std::function<void(const TaskView&)>& visit) {
-  const std::optional<std::string> tag = invocation.flag("tag");
-  const auto state = invocation.parsed(
-      "state", [](std::string_view text) { return static_cast<State>(parse_keyword(text, kStateNames)); });
-  if (tag) require_tag(catalog, *tag);
+  const TaskFilter filter{.tag = invocation.flag("tag").value_or(""),
+                          .state = invocation.parsed("state", parse_state)};
+  if (invocation.flag("tag")) require_tag(catalog, filter.tag);
   catalog.for_each([&](const TaskView& view) {
-    if ((!tag || view.task.has_tag(*tag)) && (!state || view.state == *state)) visit(view);
+    if (filter.admits(view)) visit(view);
   });
 }
 

@@ -13,29 +13,11 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr int kDeepestNesting = 64;
 constexpr std::string_view kShape =
     R"(must hold an array of tasks, such as [{"name": "a", "cron": "@daily", "command": "date"}])";
 
 /// `list --json` prints these too, so that its output can be applied.
 constexpr std::array<std::string_view, 4> kIgnoredKeys{"source", "state", "next_at", "error"};
-
-std::string text_of(Column column, const Json& value) {
-  const ValueKind kind = info(column).kind;
-  if (value.is_null()) return "";
-  if (value.is_string()) return value.get<std::string>();
-  if (value.is_boolean() && kind == ValueKind::boolean) return value.get<bool>() ? "1" : "0";
-  if (value.is_array() && (column == Column::tags || column == Column::mailto) &&
-      std::ranges::all_of(value, &Json::is_string)) {
-    return fmt::to_string(fmt::join(value.get<std::vector<std::string>>(), ","));
-  }
-  if (value.is_number_float() && kind == ValueKind::integer) return fmt::to_string(value.get<double>());
-  if (value.is_number() || kind == ValueKind::json_array || kind == ValueKind::json_object ||
-      column == Column::input)
-    return value.dump();
-  throw InvalidValue(fmt::format("{}: must be a string{}", info(column).name,
-                                 column == Column::command ? "; a list of words goes in argv" : ""));
-}
 
 /// Takes each entry as the parser finishes it, so that no tree of the whole file is built.
 class TaskJsonReader {
@@ -104,7 +86,7 @@ class TaskJsonReader {
     for (const auto& [key, value] : object.items()) {
       if (key == "id" || std::ranges::count(kIgnoredKeys, key) > 0) continue;
       const Column column = column_named(key);
-      if (std::string text = text_of(column, value); !text.empty())
+      if (std::string text = column_text(column, value); !text.empty())
         entry.values.emplace_back(column, std::move(text));
     }
     if (!entry[Column::name].empty()) return;
@@ -124,6 +106,23 @@ class TaskJsonReader {
 };
 
 }  // namespace
+
+std::string column_text(Column column, const Json& value) {
+  const ValueKind kind = info(column).kind;
+  if (value.is_null()) return "";
+  if (value.is_string()) return value.get<std::string>();
+  if (value.is_boolean() && kind == ValueKind::boolean) return value.get<bool>() ? "1" : "0";
+  if (value.is_array() && (column == Column::tags || column == Column::mailto) &&
+      std::ranges::all_of(value, &Json::is_string)) {
+    return fmt::to_string(fmt::join(value.get<std::vector<std::string>>(), ","));
+  }
+  if (value.is_number_float() && kind == ValueKind::integer) return fmt::to_string(value.get<double>());
+  if (value.is_number() || kind == ValueKind::json_array || kind == ValueKind::json_object ||
+      column == Column::input)
+    return value.dump();
+  throw InvalidValue(fmt::format("{}: must be a string{}", info(column).name,
+                                 column == Column::command ? "; a list of words goes in argv" : ""));
+}
 
 TaskSet read_task_json(std::string_view text, const std::string& file_name, Remarks& remarks) {
   return TaskJsonReader(file_name, remarks).read(text);

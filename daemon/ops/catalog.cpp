@@ -30,8 +30,9 @@ State state_of(const TaskView& view, bool has_slot_ahead) {
 
 }  // namespace
 
-Catalog::Catalog(const Settings& settings)
+Catalog::Catalog(const Settings& settings, const std::atomic<bool>* serving)
     : files_(settings.database()),
+      serving_(serving),
       store_(SqliteStore::open(files_, {.mode = SqliteOptions::Mode::inspect, .now = now_})),
       boot_(boot_fingerprint()) {
   // The daemon may have been given its settings by flags that this command has not.
@@ -62,6 +63,11 @@ Host Catalog::host_for_edits() const {
   Host host = host_;
   host.runs_anything = !was_served_;
   return host;
+}
+
+std::optional<pid_t> Catalog::server() const {
+  if (serving_ == nullptr) return InstanceLock::holder(files_);
+  return *serving_ ? std::optional(getpid()) : std::nullopt;
 }
 
 std::vector<NodeRecord> Catalog::nodes() {
@@ -116,8 +122,12 @@ void Catalog::assess(TaskView& view, std::optional<Progress> by_id) {
 TaskView Catalog::view(TaskId id) {
   const TaskRow* row = store_->row(id);
   if (row == nullptr) throw NoSuchTask(fmt::format("there is no task with the id {}", id));
-  TaskView view{.row = row->copy()};
-  assess(view, store_->progress_by_id(id));
+  return view_of(row->copy());
+}
+
+TaskView Catalog::view_of(OwnedRow row) {
+  TaskView view{.row = std::move(row)};
+  assess(view, store_->progress_by_id(view.row.id));
   return view;
 }
 

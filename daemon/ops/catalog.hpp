@@ -1,9 +1,11 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 
 #include "tickd/config/settings.hpp"
 #include "tickd/storage/edits.hpp"
+#include "tickd/text.hpp"
 
 namespace tickd {
 
@@ -24,6 +26,11 @@ inline constexpr std::array<std::string_view, 9> kStateNames{
 
 constexpr std::string_view to_string(State state) { return kStateNames[static_cast<std::size_t>(state)]; }
 
+/// Throws InvalidValue.
+inline State parse_state(std::string_view text) {
+  return static_cast<State>(parse_keyword(text, kStateNames));
+}
+
 /// A row, and where its task stands.
 struct TaskView {
   OwnedRow row;
@@ -40,7 +47,8 @@ struct TaskView {
 class Catalog {
  public:
   /// Throws Error if there is no such database.
-  explicit Catalog(const Settings& settings);
+  /// Within the daemon, `serving` says whether it still is.
+  explicit Catalog(const Settings& settings, const std::atomic<bool>* serving = nullptr);
 
   /// Moves on to the latest commits, and to the present.
   void refresh();
@@ -49,6 +57,8 @@ class Catalog {
   void edit(const std::function<bool()>& work);
 
   TaskView view(TaskId id);
+  /// Of a row that need not be stored.
+  TaskView view_of(OwnedRow row);
   /// Throws NoSuchTask.
   TaskView find(std::string_view name_or_id) { return view(find_task(*store_, name_or_id)); }
   /// As `find`, and also of a deleted task whose history is still kept.
@@ -68,7 +78,7 @@ class Catalog {
   [[nodiscard]] std::vector<Pause> active_pauses() const;
 
   /// The pid of whatever serves the database, or 0 if that is in another container.
-  [[nodiscard]] std::optional<pid_t> server() const { return InstanceLock::holder(files_); }
+  [[nodiscard]] std::optional<pid_t> server() const;
   [[nodiscard]] bool is_served() const { return server().has_value(); }
   /// Those that serve it now.
   std::vector<NodeRecord> nodes();
@@ -91,6 +101,7 @@ class Catalog {
   void assess(TaskView& view, std::optional<Progress> by_id);
 
   DatabaseFiles files_;
+  const std::atomic<bool>* serving_;
   Instant now_ = current_instant();
   std::unique_ptr<SqliteStore> store_;
   Host host_;

@@ -63,7 +63,7 @@ void warn_of_followers(Catalog& catalog, const std::string& name, Remarks& remar
 Edited edit_task(Catalog& catalog, const std::optional<std::string>& task, Assignments assignments,
                  const EditOptions& options) {
   Edited edited;
-  catalog.edit([&] {
+  const auto work = [&] {
     const OwnedRow before =
         task ? catalog.store().row(find_task(catalog.store(), *task))->copy() : OwnedRow{};
     if (options.check_first) options.check_first(before.view());
@@ -74,15 +74,18 @@ Edited edit_task(Catalog& catalog, const std::optional<std::string>& task, Assig
         !trim(enabled).empty() && parse_task(row.view(), options.zone).error.empty())
       enabled = parse_boolean(enabled) ? "1" : "0";
     check_alert_task(catalog, assignments);
-    const Task saved = save_task(catalog.store(), catalog.host_for_edits(), row);
-    edited = {.view = catalog.view(row.id), .changed = row.values != before.values};
+    const Host host = catalog.host_for_edits();
+    const Task saved = options.dry_run ? check_task(catalog.store(), host, row.view())
+                                       : save_task(catalog.store(), host, row);
+    edited = {.view = catalog.view_of(row), .changed = row.values != before.values};
     review_task(saved, row.view(), saved.label(), catalog.now(), edited.remarks);
     if (edited.changed && row[Column::source] == before[Column::source])
       warn_if_managed(row.view(), edited.remarks);
     if (!before[Column::name].empty() && before[Column::name] != saved.name)
       warn_of_followers(catalog, before[Column::name], edited.remarks);
-    return edited.changed && !options.dry_run;
-  });
+    return edited.changed;
+  };
+  options.dry_run ? void(work()) : catalog.edit(work);
   return edited;
 }
 

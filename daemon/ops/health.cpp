@@ -16,6 +16,18 @@ bool is_unanswered(const RunRecord& failure, const Progress& progress) {
   return progress.footing.standing == Standing::active && progress.last_success < failure.run.finished_at;
 }
 
+std::vector<RunRecord> unanswered_failures(Catalog& catalog) {
+  std::vector<RunRecord> failing;
+  std::set<TaskKey> seen;
+  for (RunRecord& failure : catalog.records().runs({.failures_only = true, .limit = kRecentFailures})) {
+    if (failing.size() == kMostNamed) break;
+    const auto progress =
+        seen.insert(failure.key).second ? catalog.store().progress_by_key(failure.key) : std::nullopt;
+    if (progress && is_unanswered(failure, *progress)) failing.push_back(std::move(failure));
+  }
+  return failing;
+}
+
 }  // namespace
 
 Overview survey(Catalog& catalog) {
@@ -26,14 +38,27 @@ Overview survey(Catalog& catalog) {
     if (view.state == State::invalid && overview.invalid.size() < kMostNamed)
       overview.invalid.push_back(view.task.label() + ": " + view.task.error);
   });
-  std::set<TaskKey> seen;
-  for (RunRecord& failure : catalog.records().runs({.failures_only = true, .limit = kRecentFailures})) {
-    if (overview.failing.size() == kMostNamed) break;
-    const auto progress =
-        seen.insert(failure.key).second ? catalog.store().progress_by_key(failure.key) : std::nullopt;
-    if (progress && is_unanswered(failure, *progress)) overview.failing.push_back(std::move(failure));
-  }
+  overview.failing = unanswered_failures(catalog);
   return overview;
+}
+
+Attention find_trouble(Catalog& catalog) {
+  const auto views_of = [&](const std::vector<TaskId>& ids,
+                            const std::function<bool(const TaskView&)>& is_so) {
+    std::vector<TaskView> views;
+    for (const TaskId id : ids) {
+      if (views.size() == kMostNamed || catalog.store().row(id) == nullptr) continue;
+      if (TaskView view = catalog.view(id); is_so(view)) views.push_back(std::move(view));
+    }
+    return views;
+  };
+  std::vector<TaskId> failing;
+  std::ranges::transform(unanswered_failures(catalog), std::back_inserter(failing), &RunRecord::task_id);
+  return {.failing = views_of(failing, [](const TaskView& view) { return !view.is_stuck; }),
+          .invalid = views_of(catalog.records().invalid_tasks(kMostNamed),
+                              [](const TaskView& view) { return view.state == State::invalid; }),
+          .stuck = views_of(catalog.records().running_tasks(),
+                            [](const TaskView& view) { return view.is_stuck; })};
 }
 
 Verdict probe(Catalog& catalog, const TaskView& view, std::optional<Duration> max_age,

@@ -13,7 +13,18 @@ struct Overview {
   std::vector<RunRecord> failing;  ///< Among recent failures, those that no success has followed.
 };
 
+/// It reads every row, and so needs no daemon.
 Overview survey(Catalog& catalog);
+
+/// The first few tasks of each kind that needs a person, found at once among any number from what the daemon
+/// has noted.
+struct Attention {
+  std::vector<TaskView> failing;
+  std::vector<TaskView> invalid;
+  std::vector<TaskView> stuck;
+};
+
+Attention find_trouble(Catalog& catalog);
 
 struct Verdict {
   bool healthy = false;

@@ -84,6 +84,7 @@ void add_run_with_output(JsonObject& object, const RunRecord& record, std::strin
 }
 
 void add_pause(JsonObject& object, const Pause& pause) {
+  object.add("id", pause.id);
   object.add("task", pause.task);
   object.add("task_id", pause.task_id);
   object.add("tag", pause.tag);

@@ -107,7 +107,7 @@ std::vector<Pause> pause_tasks(Catalog& catalog, const Selection& selection, std
   std::vector<Pause> pauses;
   catalog.edit([&] {
     if (until && *until <= catalog.now())
-      throw Error(fmt::format("the pause would end at {}, which is past", format_time(*until)));
+      throw InvalidValue(fmt::format("until: the pause would end at {}, which is past", format_time(*until)));
     if (!selection.tag.empty()) require_tag(catalog, selection.tag);
     pauses = targets_of(catalog, selection);
     for (Pause& pause : pauses) {
@@ -115,7 +115,7 @@ std::vector<Pause> pause_tasks(Catalog& catalog, const Selection& selection, std
       pause.reason = reason;
       pause.from = catalog.now();
       pause.until = until;
-      catalog.store().editor().add_pause(pause);
+      pause.id = catalog.store().editor().add_pause(pause);
     }
     return true;
   });
@@ -140,6 +140,14 @@ std::vector<Pause> resume_tasks(Catalog& catalog, const Selection& selection) {
     });
     if (ended.empty() && !selection.tag.empty()) require_tag(catalog, selection.tag);
     return true;
+  });
+  return ended;
+}
+
+std::vector<Pause> end_pause(Catalog& catalog, std::int64_t id) {
+  std::vector<Pause> ended;
+  catalog.edit([&] {
+    return !(ended = end_pauses(catalog, [&](const Pause& pause) { return pause.id == id; })).empty();
   });
   return ended;
 }

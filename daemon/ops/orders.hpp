@@ -26,6 +26,8 @@ std::vector<Pause> pause_tasks(Catalog& catalog, const Selection& selection, std
 /// Returns the pauses that it ended. `all` ends every one.
 std::vector<Pause> resume_tasks(Catalog& catalog, const Selection& selection);
 
+std::vector<Pause> end_pause(Catalog& catalog, std::int64_t id);
+
 /// With no `slot`, a chain step whose last slot did not succeed takes that one up, and any other task runs
 /// for now. Returns once the daemon has made the run.
 RunRecord run_now(Catalog& catalog, const TaskView& view, std::optional<Instant> slot);

@@ -110,6 +110,7 @@ class Daemon {
   SteadyTime step() {
     if (phase_ == Phase::awaiting_lull) look_for_lull();
     const SteadyTime next = database_.step(engine_);
+    if (web_) web_->note_pulse(!engine_.is_failing() && database_.can_write());
     mailer_.stop_overdue();
     reload_check_.stop_if_overdue();
     supervisor_.report(engine_.is_ready(), [this] { return status_text(); });
@@ -218,7 +219,9 @@ class Daemon {
   Mailer mailer_{*processes_, log_};
   ReloadCheck reload_check_{*processes_,
                             [this](const std::optional<std::string>& refusal) { take_verdict(refusal); }};
-  DaemonObserver observer_{log_, mailer_, database_.files().tasks};
+  std::unique_ptr<web::WebService> web_ =
+      settings_.listen.empty() ? nullptr : std::make_unique<web::WebService>(settings_, log_);
+  DaemonObserver observer_{log_, mailer_, web_.get(), database_.files().tasks};
   Engine engine_{
       {.clock = Clock::system(), .store = database_.store(), .runner = router_, .observer = observer_},
       {.max_running = settings_.max_running,

@@ -7,17 +7,30 @@
 #include "serve/handover.hpp"
 #include "tickd/storage/serving.hpp"
 #include "tickd/text.hpp"
+#include "web/listener.hpp"
+#include "web/tokens.hpp"
 
 namespace tickd {
 namespace {
 
 constexpr const char* kServedVariable = "TICKD_RELOAD_DB";
+constexpr const char* kListenVariable = "TICKD_RELOAD_LISTEN";
 constexpr std::chrono::seconds kLongestCheck{30};
 /// No run has this id, and its output is not logged.
 constexpr RunId kCheckRun = 0;
 
 std::string approval() {
   return fmt::format("the settings are sound (handover format {})", Handover::kFormat);
+}
+
+void check_web(const Settings& settings) {
+  const web::Tokens tokens(settings);
+  // The daemon that asks may have that port itself.
+  const char* taken = std::getenv(kListenVariable);
+  const std::string_view port = std::string_view(settings.listen).substr(settings.listen.rfind(':') + 1);
+  const bool is_ours = taken != nullptr && std::string_view(taken).ends_with(fmt::format(":{}", port));
+  web::Listener::try_address(is_ours ? settings.listen.substr(0, settings.listen.size() - port.size()) + '0'
+                                     : settings.listen);
 }
 
 }  // namespace
@@ -42,6 +55,7 @@ std::string check_before_serving(const Settings& settings) {
   SqliteStore::check_not_newer(files);
   if (!settings.crontab.empty() && access(settings.crontab.c_str(), R_OK) != 0)
     throw Error(fmt::format("crontab: cannot read {}: {}", settings.crontab.string(), errno_text()));
+  if (!settings.listen.empty()) check_web(settings);
   return approval();
 }
 
@@ -59,6 +73,7 @@ void ReloadCheck::start(const std::string& program, const std::vector<std::strin
         {.name = variable.substr(0, variable.find('=')), .value = variable.substr(variable.find('=') + 1)});
   }
   task.context.env.push_back({.name = kServedVariable, .value = DatabaseFiles(settings.database()).tasks});
+  task.context.env.push_back({.name = kListenVariable, .value = settings.listen});
   task_ = std::make_shared<Task>(std::move(task));
   is_stale_ = is_running();
   if (!is_stale_) launch();

@@ -44,6 +44,7 @@ CREATE TABLE progress (
   former_name       TEXT
 );
 CREATE INDEX progress_deleted ON progress (deleted_at) WHERE deleted_at IS NOT NULL;
+CREATE INDEX progress_invalid ON progress (key) WHERE standing = 2;
 
 -- An index by task would dirty one page for every task in a batch. Instead each finished run points to the one
 -- before it, so that the table is only ever appended to.

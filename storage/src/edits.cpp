@@ -40,20 +40,23 @@ void assign(OwnedRow& row, const Assignments& assignments) {
   for (const auto& [column, value] : assignments) row[column] = value;
 }
 
-Task save_task(SqliteStore& store, const Host& host, OwnedRow& row) {
-  if (const Task alone = parse_task(row.view(), host.default_zone); !alone.error.empty())
-    throw InvalidValue(alone.error);
-  const std::string& name = row[Column::name];
-  if (const auto other = name.empty() ? std::nullopt : store.row_named(name); other && other != row.id) {
-    throw InvalidValue(fmt::format("name: there is a task called {} already", quote(name)));
+Task check_task(SqliteStore& store, const Host& host, const TaskRow& row) {
+  Task task = read_task(row, host, store);
+  if (!task.error.empty())
+    throw InvalidValue(task.error + (task.chain_fault == ChainFault::no_leader
+                                         ? suggestion_for(store, trim(row[Column::after_task]))
+                                         : ""));
+  if (const auto other = task.name.empty() ? std::nullopt : store.row_named(task.name);
+      other && other != row.id) {
+    throw NameTaken(fmt::format("name: there is a task called {} already", quote(task.name)));
   }
+  return task;
+}
+
+Task save_task(SqliteStore& store, const Host& host, OwnedRow& row) {
+  check_task(store, host, row.view());
   row.id == 0 ? void(row.id = store.editor().insert(row.view())) : store.editor().update(row.view());
-  Task task = read_task(row.view(), host, store);
-  if (task.error.empty()) return task;
-  const auto* after = task.schedule.as<Schedule::After>();
-  throw InvalidValue(task.error + (after != nullptr && !store.row_named(after->task)
-                                       ? suggestion_for(store, after->task)
-                                       : ""));
+  return check_task(store, host, row.view());  // Again, since a new name may have broken its own chain.
 }
 
 }  // namespace tickd

@@ -78,7 +78,10 @@ void ServedDatabase::note_service(bool stopped) {
     if (host_to_record_) store_->records().begin_service(*host_to_record_, current_instant());
     if (!std::exchange(host_to_record_, std::nullopt) || stopped)
       store_->records().note_service(current_instant(), stopped);
+    can_write_ = true;
   } catch (const StoreError& error) {
+    can_write_ = false;
+    next_service_note_ = steady_now() + 1s;
     // The engine reports a state that cannot be written, and this is tried again.
     observer_->notice(Level::debug, error.what());
   }

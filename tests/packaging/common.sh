@@ -38,7 +38,7 @@ base_system() {
     rm -rf "$base"
     mkdir -p "$work"
     debootstrap --variant=minbase "$1" "$base" "$(apt_source)" >"$base.log" 2>&1 || fail "debootstrap; see $base.log"
-    rm -f "$base"/var/cache/apt/archives/*.deb
+    rm -rf "$base"/var/cache/apt/archives/*.deb "$base"/var/lib/apt/lists/*
     touch "$base.done"
   fi
   echo "$base"

@@ -71,6 +71,30 @@ std::vector<TaskId> SqliteEditor::rows_from(std::string_view source) {
   return Query(connection_, "SELECT id FROM tasks WHERE source = ? ORDER BY id").with(source).all<TaskId>();
 }
 
+Matches SqliteEditor::search(std::string_view text, TaskId after, std::size_t rows) {
+  Matches matches{.looked_until =
+                      Query(connection_, "SELECT id FROM tasks WHERE id > ? ORDER BY id LIMIT 1 OFFSET ?")
+                          .with(after, rows - 1)
+                          .first<TaskId>()};
+  std::string pattern = "%";
+  for (const char c : text) (pattern += c == '%' || c == '_' || c == '!' ? "!" : "") += c;
+  pattern += '%';
+  matches.ids =
+      Query(connection_, fmt::format("SELECT id FROM tasks WHERE id > ?1 AND id <= ?2 AND (coalesce(name, "
+                                     "'') {0} OR tags {0} OR description {0} OR command {0}) ORDER BY id",
+                                     "LIKE ?3 ESCAPE '!'"))
+          .with(after, matches.looked_until.value_or(INT64_MAX), std::string_view(pattern))
+          .all<TaskId>();
+  return matches;
+}
+
+std::vector<TaskId> SqliteEditor::lasting_rows(std::size_t limit) {
+  return Query(connection_,
+               "SELECT id FROM tasks WHERE name <> '' AND coalesce(run_at, '') = '' ORDER BY id LIMIT ?")
+      .with(limit)
+      .all<TaskId>();
+}
+
 std::vector<std::string> SqliteEditor::values_of(Column column) {
   return Query(connection_, fmt::format("SELECT DISTINCT {0} FROM tasks WHERE {0} <> ''", info(column).name))
       .with()
@@ -85,7 +109,7 @@ std::vector<std::string> SqliteEditor::names_like(std::string_view name) {
       .all<std::string>();
 }
 
-void SqliteEditor::add_pause(const Pause& pause) {
+std::int64_t SqliteEditor::add_pause(const Pause& pause) {
   const std::string from = format_time(pause.from);
   const std::string until = pause.until ? format_time(*pause.until) : "";
   Query(connection_,
@@ -93,6 +117,7 @@ void SqliteEditor::add_pause(const Pause& pause) {
       .with(TextOrNull{pause.task}, pause.task_id, TextOrNull{pause.tag}, TextOrNull{pause.reason},
             TextOrNull{from}, TextOrNull{until})
       .run();
+  return sqlite3_last_insert_rowid(connection_.handle());
 }
 
 void SqliteEditor::end_pause(std::int64_t id, Instant now) {

@@ -17,9 +17,11 @@ class SqliteEditor final : public TaskEditor {
   void update(const TaskRow& row) override;
   void remove(TaskId id) override { delete_.with(id).run(); }
   std::vector<TaskId> rows_from(std::string_view source) override;
+  Matches search(std::string_view text, TaskId after, std::size_t rows) override;
+  std::vector<TaskId> lasting_rows(std::size_t limit) override;
   std::vector<std::string> values_of(Column column) override;
   std::vector<std::string> names_like(std::string_view name) override;
-  void add_pause(const Pause& pause) override;
+  std::int64_t add_pause(const Pause& pause) override;
   void end_pause(std::int64_t id, Instant now) override;
   std::int64_t add_request(const Summons& request) override;
 

@@ -8,18 +8,22 @@
 namespace tickd::sqlite {
 namespace {
 
-constexpr std::string_view kById = "run.id = ?1";
-constexpr std::string_view kAny = "?1 IS NULL";
+// Each takes a run's id as ?1, and a limit as ?2.
+constexpr std::string_view kById = "run.id = ?1 LIMIT ?2";
+constexpr std::string_view kAny = "run.id < ?1 ORDER BY run.id DESC LIMIT ?2";
 constexpr std::string_view kAnyFailure =
-    "?1 IS NULL AND run.id IN (SELECT id FROM run WHERE status BETWEEN 3 AND 5)";
-constexpr std::string_view kTaskFailure = "task_key = ?1 AND status BETWEEN 3 AND 5";
-// The chain of finished runs, the failures that have outlived it, and the open runs.
-constexpr std::string_view kOfTask = R"(run.id IN (
-    WITH RECURSIVE chain(id) AS (SELECT last_finished_run FROM progress WHERE key = ?1
-                                 UNION ALL SELECT previous FROM run JOIN chain USING (id) LIMIT ?2)
-    SELECT id FROM chain
-    UNION SELECT id FROM run WHERE task_key = ?1 AND status BETWEEN 3 AND 5
-    UNION SELECT run_id FROM open_run WHERE task_key = ?1))";
+    "run.id IN (SELECT id FROM run WHERE status BETWEEN 3 AND 5 AND +id < ?1 ORDER BY +id DESC LIMIT ?2) "
+    "ORDER BY run.id DESC";
+constexpr std::string_view kTaskFailure =
+    "run.id < ?1 AND task_key = ?3 AND status BETWEEN 3 AND 5 ORDER BY run.id DESC LIMIT ?2";
+constexpr std::string_view kOpen =
+    "run.id IN (SELECT run_id FROM open_run WHERE task_key = ?3 AND run_id < ?1) ORDER BY run.id DESC LIMIT "
+    "?2";
+constexpr std::string_view kChain = R"(run.id IN (
+    WITH RECURSIVE chain(id, n) AS (SELECT CAST(?1 AS BIGINT), 1 UNION ALL SELECT previous, n + 1 FROM chain JOIN run USING (id) WHERE n < ?2)
+    SELECT id FROM chain) ORDER BY ordinal DESC)";
+constexpr std::string_view kFailuresBeforeOrdinal =
+    "ordinal < ?1 AND task_key = ?3 AND status BETWEEN 3 AND 5 ORDER BY ordinal DESC LIMIT ?2";
 
 std::vector<RunRecord> read_records(Query& query) {
   std::vector<RunRecord> records;
@@ -33,26 +37,74 @@ std::vector<RunRecord> read_records(Query& query) {
 
 }  // namespace
 
-Query& SqliteRecords::select_where(std::string_view condition) {
-  return queries_
-      .try_emplace(condition, connection_,
-                   fmt::format(R"(
+Query& SqliteRecords::select(std::string_view rest) {
+  constexpr std::string_view kStart = R"(
       SELECT key, coalesce(task_id, former_id), coalesce(name, former_name), run.id, scheduled_at, started_at, finished_at,
              attempt, status, exit_code, slots, detail, origin
-      FROM run CROSS JOIN progress ON key = task_key WHERE {} ORDER BY run.id DESC LIMIT ?2)",
-                               condition))
-      .first->second;
+      FROM run CROSS JOIN progress WHERE key = task_key AND )";
+  const auto found = queries_.find(rest);
+  return (found != queries_.end()
+              ? found
+              : queries_.try_emplace(rest, connection_, fmt::format("{}{}", kStart, rest)).first)
+      ->second;
 }
 
 std::vector<RunRecord> SqliteRecords::runs(const RunFilter& filter) {
-  const std::string_view failures = filter.task ? kTaskFailure : kAnyFailure;
-  const std::string_view all = filter.task ? kOfTask : kAny;
-  return read_records(select_where(filter.failures_only ? failures : all).with(filter.task, filter.limit));
+  const RunId below = filter.after != 0 ? filter.after : INT64_MAX;
+  if (!filter.task)
+    return read_records(select(filter.failures_only ? kAnyFailure : kAny).with(below, filter.limit));
+  return filter.failures_only ? read_records(select(kTaskFailure).with(below, filter.limit, filter.task))
+                              : runs_of(*filter.task, filter.after, filter.limit);
+}
+
+/// The open runs, then the chain of finished ones, then the failures that have outlived it.
+std::vector<RunRecord> SqliteRecords::runs_of(TaskKey key, RunId after, std::size_t limit) {
+  std::vector<RunRecord> records;
+  const auto add = [&](std::string_view rest, const auto& start, const auto&... more) {
+    if (records.size() == limit) return std::size_t{0};
+    std::vector<RunRecord> found = read_records(select(rest).with(start, limit - records.size(), more...));
+    std::ranges::move(found, std::back_inserter(records));
+    return found.size();
+  };
+  RunId head = 0;
+  std::int64_t ordinal = 0;
+  if (finished_.with(after, key).next()) {
+    finished_.into(head, ordinal);
+  } else if ((after == 0 || find_run(after)) && latest_.with(key).next()) {
+    latest_.into(head, ordinal);
+    add(kOpen, after != 0 ? after : INT64_MAX, key);
+  }
+  ordinal -= static_cast<std::int64_t>(add(kChain, head));
+  if (ordinal > 1) add(kFailuresBeforeOrdinal, ordinal, key);
+  return records;
 }
 
 std::optional<RunRecord> SqliteRecords::find_run(RunId id) {
-  const std::vector<RunRecord> found = read_records(select_where(kById).with(id, 1));
-  return found.empty() ? std::nullopt : std::optional(found.front());
+  std::vector<RunRecord> found = read_records(select(kById).with(id, 1));
+  return found.empty() ? std::nullopt : std::optional(std::move(found.front()));
+}
+
+Tally SqliteRecords::tally() {
+  Tally tally;
+  Query query(connection_,
+              "SELECT count(owner), count(*) - count(owner), (SELECT count(*) FROM progress WHERE standing = "
+              "2) FROM open_run");
+  if (query.with().next()) query.into(tally.running, tally.waiting, tally.invalid);
+  return tally;
+}
+
+std::vector<TaskId> SqliteRecords::invalid_tasks(std::size_t limit) {
+  return Query(connection_, "SELECT task_id FROM progress WHERE standing = 2 ORDER BY key LIMIT ?")
+      .with(limit)
+      .all<TaskId>();
+}
+
+std::vector<TaskId> SqliteRecords::running_tasks() {
+  return Query(connection_,
+               "SELECT task_id FROM progress WHERE key IN (SELECT task_key FROM open_run WHERE owner IS NOT "
+               "NULL)")
+      .with()
+      .all<TaskId>();
 }
 
 Output SqliteRecords::output_of(RunId id) {

@@ -15,6 +15,9 @@ class SqliteRecords final : public Records {
   std::optional<RunRecord> find_run(RunId id) override;
   Output output_of(RunId id) override;
   std::optional<RunId> answer_to(const Summons& request) override { return summonses_.answer_to(request); }
+  Tally tally() override;
+  std::vector<TaskId> invalid_tasks(std::size_t limit) override;
+  std::vector<TaskId> running_tasks() override;
   std::vector<Service> services() override;
   std::vector<NodeRecord> nodes() override;
   std::optional<Host> last_host() override;
@@ -23,10 +26,14 @@ class SqliteRecords final : public Records {
   void note_service(Instant now, bool stopped) override;
 
  private:
-  Query& select_where(std::string_view condition);
+  Query& select(std::string_view rest);
+  std::vector<RunRecord> runs_of(TaskKey key, RunId after, std::size_t limit);
 
   Connection& connection_;
   SummonsTable summonses_{connection_};
+  Query finished_{connection_,
+                  "SELECT previous, ordinal FROM run WHERE id = ? AND task_key = ? AND ordinal IS NOT NULL"};
+  Query latest_{connection_, "SELECT last_finished_run, finished_runs + 1 FROM progress WHERE key = ?"};
   std::map<std::string_view, Query> queries_;
 };
 

@@ -38,6 +38,9 @@ struct Settings {
   std::string trusted_group;
   std::filesystem::path crontab;
   CrontabDialect dialect{};
+  std::string listen;
+  std::filesystem::path token_file;
+  std::size_t metric_tasks = 0;
   LogSettings log;
   std::size_t output_limit = 0;
   Retention history;

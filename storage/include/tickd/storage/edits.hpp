@@ -10,6 +10,11 @@ class NoSuchTask : public Error {
   using Error::Error;
 };
 
+class NameTaken : public InvalidValue {
+ public:
+  using InvalidValue::InvalidValue;
+};
+
 /// New values for some columns. An empty one is NULL.
 using Assignments = std::vector<std::pair<Column, std::string>>;
 
@@ -24,6 +29,9 @@ std::string suggestion_for(SqliteStore& store, std::string_view name);
 
 /// A new schedule or action takes the place of the row's old one.
 void assign(OwnedRow& row, const Assignments& assignments);
+
+/// As `save_task`, but writes nothing.
+Task check_task(SqliteStore& store, const Host& host, const TaskRow& row);
 
 /// Inserts the row, or updates it if it has an id. Throws InvalidValue, naming the column, if `host` could
 /// not run it.

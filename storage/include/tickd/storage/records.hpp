@@ -22,6 +22,14 @@ struct RunFilter {
   std::optional<TaskKey> task;
   bool failures_only = false;
   std::size_t limit = 0;
+  RunId after = 0;  ///< The last run of the page before.
+};
+
+/// Counts over all tasks.
+struct Tally {
+  std::int64_t running = 0;
+  std::int64_t waiting = 0;
+  std::int64_t invalid = 0;
 };
 
 /// A stretch of time for which the database was served.
@@ -48,10 +56,15 @@ class Records {
  public:
   virtual ~Records() = default;
 
-  /// Newest first.
+  /// Newest first. One task's are those that are open, and then the others by when they ended.
   virtual std::vector<RunRecord> runs(const RunFilter& filter) = 0;
   virtual std::optional<RunRecord> find_run(RunId id) = 0;
   virtual Output output_of(RunId id) = 0;
+
+  /// These go by what a daemon last found, and read no row.
+  virtual Tally tally() = 0;
+  virtual std::vector<TaskId> invalid_tasks(std::size_t limit) = 0;
+  virtual std::vector<TaskId> running_tasks() = 0;
 
   /// Nothing until the request has been acted on; then its run, or 0 if it made none.
   virtual std::optional<RunId> answer_to(const Summons& request) = 0;

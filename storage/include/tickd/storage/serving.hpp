@@ -34,6 +34,9 @@ class ServedDatabase {
     return lock_.release();
   }
 
+  /// As of the last note of service, which an idle engine would not find out by itself.
+  [[nodiscard]] bool can_write() const { return can_write_; }
+
   /// Puts on record why a reload was refused, for whoever asked for it.
   void note_refusal(const std::string& why);
 
@@ -50,6 +53,7 @@ class ServedDatabase {
   SteadyTime next_service_note_;
   std::optional<SteadyTime> jobs_ended_at_;
   bool lock_lost_ = false;
+  bool can_write_ = true;
 };
 
 /// Names this boot of the machine.

@@ -9,6 +9,12 @@
 
 namespace tickd {
 
+/// One stretch of a search.
+struct Matches {
+  std::vector<TaskId> ids;
+  std::optional<TaskId> looked_until;  ///< Nothing if the stretch reached the end of the table.
+};
+
 /// Writes the task file, with the same rows that a person could. A write that the table refuses throws
 /// InvalidValue.
 class TaskEditor {
@@ -29,12 +35,18 @@ class TaskEditor {
 
   /// In order of id.
   virtual std::vector<TaskId> rows_from(std::string_view source) = 0;
+  /// Of the next `rows` after an id, those with `text` in their name, tags, description or command, in any
+  /// letter case.
+  virtual Matches search(std::string_view text, TaskId after, std::size_t rows) = 0;
+  /// Those with a name that are not one-shots, in order of id.
+  virtual std::vector<TaskId> lasting_rows(std::size_t limit) = 0;
   /// Each that some row has.
   virtual std::vector<std::string> values_of(Column column) = 0;
   /// Some names to offer in place of `name`: all of a usual table's, and the nearest of a huge one's.
   virtual std::vector<std::string> names_like(std::string_view name) = 0;
 
-  virtual void add_pause(const Pause& pause) = 0;
+  /// Returns its id.
+  virtual std::int64_t add_pause(const Pause& pause) = 0;
   virtual void end_pause(std::int64_t id, Instant now) = 0;
   /// Returns its id.
   virtual std::int64_t add_request(const Summons& request) = 0;
