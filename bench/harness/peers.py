@@ -73,4 +73,5 @@ APSCHEDULER = Peer("APScheduler", lambda tools: tools.apscheduler)
 
 FOR_THROUGHPUT = [APSCHEDULER, quartz("H2", 50, JVM_FOR_SPEED), quartz("SQLite", 200, JVM_FOR_SPEED)]
 FOR_LATENESS = [APSCHEDULER, quartz("H2", 50, JVM_FOR_LOW_PAUSES), quartz("SQLite", 200, JVM_FOR_LOW_PAUSES)]
+FOR_A_CLUSTER = quartz("PostgreSQL", 50, JVM_FOR_SPEED)
 FOR_IDLING = [APSCHEDULER, quartz("SQLite", 10, JVM_FOR_A_SMALL_QUICK_START)]

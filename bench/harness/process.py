@@ -22,16 +22,17 @@ def own_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if not name.startswith("TICKD_")}
 
 
-def output_of(command: Command) -> str:
-    done = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE_SECONDS)
+def output_of(command: Command, extra_env: Mapping[str, str] | None = None) -> str:
+    env = {**own_environment(), **(extra_env or {})}
+    done = subprocess.run(command, capture_output=True, text=True, env=env, timeout=PATIENCE_SECONDS)
     if done.returncode != 0:
         raise MeasurementError(f"{command[0]} exited with {done.returncode}: {done.stderr[-1000:]}")
     return done.stdout
 
 
-def figures_from(command: Command) -> Figures:
+def figures_from(command: Command, extra_env: Mapping[str, str] | None = None) -> Figures:
     """Runs a driver that times itself, and prints a JSON object of figures."""
-    return {key: float(value) for key, value in json.loads(output_of(command)).items()}
+    return {key: float(value) for key, value in json.loads(output_of(command, extra_env)).items()}
 
 
 class Server:

@@ -14,6 +14,7 @@ JARS = {
     "libquartz2-java": ["quartz2", "HikariCP", "slf4j-api", "slf4j-nop"],
     "libh2-java": ["h2"],
     "libxerial-sqlite-jdbc-java": ["sqlite-jdbc"],
+    "libpostgresql-jdbc-java": ["postgresql"],
     "libspring-context-java": ["spring3-context", "spring3-core"],
 }
 
@@ -86,3 +87,14 @@ class Tools:
     def apscheduler(self) -> list[str | Path]:
         install("python3-apscheduler", "python3-sqlalchemy", "python3-sqlalchemy-ext")
         return ["/usr/bin/python3", DRIVERS / "python/apscheduler_peer.py"]
+
+    @cached_property
+    def web_clients(self) -> list[str | Path]:
+        return ["/usr/bin/python3", DRIVERS / "python/web_clients.py"]
+
+    @cached_property
+    def postgres(self) -> Path:
+        """The folder of the newest version's programs."""
+        install("postgresql")
+        servers = Path("/usr/lib/postgresql").glob("*/bin/postgres")
+        return max(servers, key=lambda server: float(server.parents[1].name)).parent

@@ -10,6 +10,7 @@ import java.util.Date;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
@@ -29,6 +30,8 @@ import org.quartz.TriggerBuilder;
  * The daemon workloads on Quartz.
  * Usage: QuartzPeer h2|sqlite WORKERS heartbeats|shells|lateness|fill|serve FOLDER SECONDS_OR_TASKS
  *        QuartzPeer h2|sqlite WORKERS calls FOLDER URL
+ *        QuartzPeer postgresql WORKERS fill-overdue JDBC_URL
+ *        QuartzPeer postgresql WORKERS node JDBC_URL NAME
  */
 public final class QuartzPeer {
   private static final int TASKS = 1000;
@@ -40,6 +43,15 @@ public final class QuartzPeer {
   public static final class Heartbeat implements Job {
     public void execute(JobExecutionContext context) {
       successes.increment();
+    }
+  }
+
+  /** A cluster's nodes are counted from outside, over one window; a line for each fire would slow them. */
+  public static final class TalliedHeartbeat implements Job {
+    private static final AtomicLong fires = new AtomicLong();
+
+    public void execute(JobExecutionContext context) {
+      if (fires.incrementAndGet() % 10 == 0) System.out.println("ten fires");
     }
   }
 
@@ -97,9 +109,13 @@ public final class QuartzPeer {
     return task(index).startAt(new Date(firstMs)).withSchedule(schedule).build();
   }
 
-  private static void warmUpOverdue(Scheduler scheduler, Class<? extends Job> job) throws Exception {
+  private static void addOverdue(Scheduler scheduler, Class<? extends Job> job) throws SchedulerException {
     long now = System.currentTimeMillis();
     add(scheduler, job, TASKS, index -> repeating(index, now, 1));
+  }
+
+  private static void warmUpOverdue(Scheduler scheduler, Class<? extends Job> job) throws Exception {
+    addOverdue(scheduler, job);
     scheduler.start();
     Thread.sleep(WARM_UP_MS);
   }
@@ -149,11 +165,19 @@ public final class QuartzPeer {
     Thread.currentThread().join();
   }
 
+  private static void node(Scheduler scheduler) throws Exception {
+    scheduler.start();
+    Thread.sleep(WARM_UP_MS);
+    System.out.println("warmed up");
+    Thread.currentThread().join();
+  }
+
   private static void run(String[] args) throws Exception {
     String mode = args[2];
-    QuartzStore store = QuartzStore.in(args[3], args[0]);
-    if (!mode.equals("serve")) store.createTables();
-    Scheduler scheduler = store.scheduler(Integer.parseInt(args[1]));
+    QuartzStore store =
+        args[0].equals("postgresql") ? QuartzStore.onServer(args[3]) : QuartzStore.in(args[3], args[0]);
+    if (!Set.of("serve", "node").contains(mode)) store.createTables();
+    Scheduler scheduler = store.scheduler(Integer.parseInt(args[1]), mode.equals("node") ? args[4] : "only");
     switch (mode) {
       case "heartbeats" -> rate(scheduler, Heartbeat.class, Double.parseDouble(args[4]));
       case "shells" -> rate(scheduler, Shell.class, Double.parseDouble(args[4]));
@@ -161,6 +185,8 @@ public final class QuartzPeer {
       case "lateness" -> lateness(scheduler, Double.parseDouble(args[4]));
       case "fill" -> fill(scheduler, Integer.parseInt(args[4]));
       case "serve" -> serve(scheduler);
+      case "fill-overdue" -> addOverdue(scheduler, TalliedHeartbeat.class);
+      case "node" -> node(scheduler);
       default -> throw new IllegalArgumentException("unknown mode " + mode);
     }
   }

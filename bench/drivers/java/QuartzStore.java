@@ -10,8 +10,13 @@ import org.quartz.Scheduler;
 import org.quartz.SchedulerException;
 import org.quartz.impl.StdSchedulerFactory;
 
-/** Quartz on an embedded database. Its PostgreSQL schema and delegate suit both H2 and SQLite. */
+/** Quartz on a database. Its PostgreSQL schema and delegate suit H2 and SQLite too. */
 record QuartzStore(String driver, String url) {
+  static QuartzStore onServer(String url) {
+    String options = "&options=-c%20synchronous_commit=off&password=" + System.getenv("PGPASSWORD");
+    return new QuartzStore("org.postgresql.Driver", url + options);
+  }
+
   static QuartzStore in(String folder, String database) {
     if (database.equals("h2")) {
       return new QuartzStore("org.h2.Driver", "jdbc:h2:" + folder + "/quartz;QUERY_CACHE_SIZE=64");
@@ -36,10 +41,12 @@ record QuartzStore(String driver, String url) {
     }
   }
 
-  Scheduler scheduler(int workers) throws SchedulerException {
+  Scheduler scheduler(int workers, String node) throws SchedulerException {
     String[][] settings = {
       {"threadPool.threadCount", Integer.toString(workers)},
       {"scheduler.batchTriggerAcquisitionMaxCount", Integer.toString(workers)},
+      {"scheduler.instanceId", node},
+      {"jobStore.isClustered", Boolean.toString(url.startsWith("jdbc:postgresql:"))},
       {"jobStore.class", "org.quartz.impl.jdbcjobstore.JobStoreTX"},
       {"jobStore.driverDelegateClass", "org.quartz.impl.jdbcjobstore.PostgreSQLDelegate"},
       {"jobStore.acquireTriggersWithinLock", "true"},

@@ -1,6 +1,6 @@
 """Every workload, in the order of the report."""
 
-from harness.workloads import backlog, commands, edits, lateness, library, loading, throughput
+from harness.workloads import backlog, cluster, commands, edits, lateness, library, loading, throughput, web
 
 WORKLOADS = [
     *throughput.WORKLOADS,
@@ -9,5 +9,7 @@ WORKLOADS = [
     *loading.WORKLOADS,
     *backlog.WORKLOADS,
     *commands.WORKLOADS,
+    *web.WORKLOADS,
+    *cluster.WORKLOADS,
     *library.WORKLOADS,
 ]
