@@ -80,6 +80,10 @@ std::string ApiCall::text(const std::string& name) const {
   return parameter(name, [](std::string_view value) { return std::string(value); }).value_or("");
 }
 
+bool ApiCall::flag(const std::string& name) const {
+  return parameter(name, parse_boolean).value_or(request.query.contains(name));
+}
+
 std::int64_t ApiCall::number(const std::string& name, std::int64_t usual, std::int64_t least,
                              std::int64_t most) const {
   return parameter(name, [&](std::string_view value) { return parse_integer(value, least, most); })
@@ -103,10 +107,15 @@ nlohmann::ordered_json ApiCall::body() const {
           400, fmt::format("the body nests deeper than {}, or has over {} keys", kDeepestNesting, kMostKeys));
     return true;
   };
-  Json object = trim(request.body).empty() ? Json::object()
-                                           : Json::parse(request.body, check, /*allow_exceptions=*/false);
-  if (!object.is_object()) throw Refusal(400, "the body must be one JSON object");
-  return object;
+  try {
+    Json object = trim(request.body).empty() ? Json::object() : Json::parse(request.body, check);
+    if (!object.is_object()) throw Refusal(400, "the body must be one JSON object");
+    return object;
+  } catch (const Json::parse_error& error) {
+    throw Refusal(400, fmt::format("the body is not valid JSON at byte {}", error.byte));
+  } catch (const Json::out_of_range&) {
+    throw Refusal(400, "the body has a number that is too large");
+  }
 }
 
 Response answer_api(const Request& request, Role role, const std::function<Catalog()>& open) {

@@ -41,6 +41,8 @@ struct ApiCall {
   }
 
   [[nodiscard]] std::string text(const std::string& name) const;
+  /// One with no value is true: `?dry_run` must not write.
+  [[nodiscard]] bool flag(const std::string& name) const;
   [[nodiscard]] std::int64_t number(const std::string& name, std::int64_t usual, std::int64_t least,
                                     std::int64_t most) const;
   [[nodiscard]] std::size_t limit() const;

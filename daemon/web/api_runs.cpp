@@ -1,3 +1,6 @@
+#include <bit>
+#include <utility>
+
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
@@ -36,6 +39,16 @@ class Fields {
   nlohmann::ordered_json body_;
 };
 
+/// How many bytes at the end are the start of a UTF-8 character that is not yet whole.
+std::size_t unfinished_character(std::string_view text) {
+  for (std::size_t length = 1; length <= std::min<std::size_t>(3, text.size()); ++length) {
+    // In a character's first byte these give its length; each later byte has one.
+    const int leading_ones = std::countl_one(static_cast<unsigned char>(text[text.size() - length]));
+    if (leading_ones != 1) return std::cmp_greater(leading_ones, length) ? length : 0;
+  }
+  return 0;
+}
+
 Response pauses_response(const std::vector<Pause>& pauses, unsigned status) {
   return json_response([&](JsonObject& object) { append_objects(object.key("pauses"), pauses, add_pause); },
                        status);
@@ -45,7 +58,7 @@ Response pauses_response(const std::vector<Pause>& pauses, unsigned status) {
 
 Response list_runs(ApiCall& call) {
   const std::size_t limit = call.limit();
-  RunFilter filter{.failures_only = call.parameter("failed", parse_boolean).value_or(false),
+  RunFilter filter{.failures_only = call.flag("failed"),
                    .limit = limit + 1,
                    .after = call.number("after", 0, 1, INT64_MAX)};
   if (const std::string task = call.text("task"); !task.empty()) filter.task = call.catalog.key_of(task);
@@ -62,7 +75,12 @@ Response get_run(ApiCall& call) {
   const std::optional<RunRecord> record =
       call.catalog.records().find_run(as_task_id(call.subject()).value_or(0));
   if (!record) throw Refusal(404, "there is no such run in the history");
-  const Output output = call.catalog.records().output_of(record->run.id);
+  Output output = call.catalog.records().output_of(record->run.id);
+  if (!record->run.finished_at) {
+    const std::string_view end =
+        std::string_view(output.bytes).substr(output.cut_bytes > 0 ? output.cut_at : 0);
+    output.bytes.erase(output.bytes.size() - unfinished_character(end));
+  }
   return json_response([&](JsonObject& object) {
     add_run_with_output(object, *record,
                         output.text(static_cast<std::uint64_t>(call.number("seen", 0, 0, INT64_MAX))));

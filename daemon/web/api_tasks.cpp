@@ -157,7 +157,7 @@ Response get_task(ApiCall& call) {
 }
 
 Response create_task(ApiCall& call) {
-  const bool dry_run = call.parameter("dry_run", parse_boolean).value_or(false);
+  const bool dry_run = call.flag("dry_run");
   const Edited edited = edit(call, std::nullopt, dry_run);
   Response response = task_response(call, edited.view, edited.remarks, dry_run ? 200 : 201);
   if (!dry_run) response.headers.emplace_back("Location", fmt::format("tasks/{}", edited.view.task.id));
@@ -165,7 +165,7 @@ Response create_task(ApiCall& call) {
 }
 
 Response change_task(ApiCall& call) {
-  const bool dry_run = call.parameter("dry_run", parse_boolean).value_or(false);
+  const bool dry_run = call.flag("dry_run");
   const Edited edited = edit(call, call.subject(), dry_run);
   return task_response(call, dry_run ? edited.view : call.catalog.view(edited.view.task.id), edited.remarks,
                        200);

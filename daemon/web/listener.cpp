@@ -143,9 +143,16 @@ class Connection : public std::enable_shared_from_this<Connection> {
                                            : error_response(400, "the address is malformed");
     if (response) {
       send(std::move(*response));
+    } else if (equal_ignoring_case(message[http::field::expect], "100-continue")) {
+      out_ = "HTTP/1.1 100 Continue\r\n\r\n";
+      write(&Connection::read_body);
     } else {
-      http::async_read(socket_, buffer_, *parser_, then(&Connection::take_body));
+      read_body({});
     }
+  }
+
+  void read_body(ErrorCode error) {
+    if (!error) http::async_read(socket_, buffer_, *parser_, then(&Connection::take_body));
   }
 
   void take_body(ErrorCode error) {
@@ -183,12 +190,16 @@ class Connection : public std::enable_shared_from_this<Connection> {
     const bool keep_alive = parser_->is_done() && parser_->keep_alive() && parser_->get().version() == 11;
     out_ = head_of(response, keep_alive);
     if (parser_->get().method() != http::verb::head) out_ += response.body;
-    asio::async_write(socket_, asio::buffer(out_),
-                      then(keep_alive ? &Connection::go_on : &Connection::finish));
+    write(keep_alive ? &Connection::go_on : &Connection::finish);
+  }
+
+  void write(void (Connection::*next)(ErrorCode)) {
+    asio::async_write(socket_, asio::buffer(out_), then(next));
   }
 
   void go_on(ErrorCode error) {
-    out_ = {};
+    out_.clear();
+    out_.shrink_to_fit();
     if (!error) read_request();
   }
 

@@ -5,6 +5,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync, statSync } from "node:fs";
+import { request } from "node:http";
 import { connect } from "node:net";
 import test from "node:test";
 import { BLOCK, eventually, startDaemon } from "./daemon.js";
@@ -60,7 +61,9 @@ test("tasks are added, changed and deleted, and errors name their field", async 
   const api = clientOf(daemon);
   const wanted = { name: "a/b c", cron: "30 2 * * *", argv: ["echo"], env: { A: "1" }, retries: 2 };
   assert.equal((await api("POST /api/tasks?dry_run=1", 200, wanted)).next.length, 3);
+  await api("POST /api/tasks?dry_run", 200, wanted);
   assert.equal(daemon.sql("SELECT count(*) FROM tasks"), "0");
+  assert.match((await api("POST /api/tasks", 400, '{"cron": "@daily",}')).error.message, /at byte 19/);
   await api("POST /api/tasks", 201, wanted);
   for (const [body, status, field] of [
     [wanted, 409, "name"],
@@ -68,6 +71,7 @@ test("tasks are added, changed and deleted, and errors name their field", async 
     [{ interval: 60 }, 422, "interval"],
     [{ cron: "@daily", timout: "1h" }, 422, "timout"],
     ["[", 400, null],
+    ['{"retries": 1e999}', 400, null],
     [`{"input": ${"[".repeat(1e5)}`, 400, null],
   ]) {
     assert.equal((await api("POST /api/tasks", status, body)).error.field, field);
@@ -119,6 +123,11 @@ test("pages leave out and repeat nothing", async (t) => {
     await ids("/api/runs?failed=1&limit=2"),
     daemon.sql("SELECT id FROM runs WHERE status = 'failed' ORDER BY id", "tasks.state.db"),
   );
+  const metrics = await api("GET /metrics", 200);
+  for (const status of ["succeeded", "failed", "skipped"]) {
+    const slots = daemon.sql(`SELECT coalesce(sum(slots), 0) FROM runs WHERE status = '${status}'`, "tasks.state.db");
+    assert.match(metrics, new RegExp(`^tickd_runs_total{status="${status}"} ${slots}$`, "m"));
+  }
   assert.deepEqual(
     (await allPages(api, "/api/timeline?q=busy", "tasks")).map((task) => task.name),
     ["busy"],
@@ -142,6 +151,26 @@ test("a task is run, followed, killed and paused", async (t) => {
   assert.equal((await api("GET /api/tasks/t", 200)).state, "paused");
   await api(`DELETE /api/pauses/${pauses[0].id}`, 204);
   assert.deepEqual((await api("GET /api/status", 200)).pauses, []);
+});
+
+test("following a run splits no character", async (t) => {
+  const daemon = await startDaemon(t);
+  const api = clientOf(daemon);
+  daemon.tickd("add", "t", "--cron", "@manual", "--", `printf 'é \\342\\202'; ${BLOCK}; printf '\\254'`);
+  const { id } = await api("POST /api/tasks/t/run", 202);
+  const first = await eventually(() => api(`GET /api/runs/${id}`, 200).then((run) => run.seen > 0 && run));
+  daemon.release();
+  await daemon.hasRuns("status = 'succeeded'");
+  assert.equal(first.output + (await api(`GET /api/runs/${id}?seen=${first.seen}`, 200)).output, "é €");
+});
+
+test("a client that asks before it sends a body is told to go on", async (t) => {
+  const daemon = await startDaemon(t);
+  const headers = { Authorization: `Bearer ${daemon.token}`, Expect: "100-continue" };
+  const asking = request(`${daemon.url}api/tasks`, { method: "POST", headers });
+  asking.on("continue", () => asking.end('{"cron": "@daily"}'));
+  const [response] = await once(asking, "response");
+  assert.equal(response.resume().statusCode, 201);
 });
 
 test("all data needs a token, and the read-only one changes nothing and sees no secret", async (t) => {

@@ -122,8 +122,101 @@ test("an edit changes only what was touched, and not a row that has moved on", a
   await page.getByLabel("retries").fill("1");
   daemon.tickd("set", "t", "--retries", "5");
   await press(page, "Save");
-  await sees(page, "has changed since you read it");
+  await press(page, "Start again from their version");
+  await eventually(async () => (await page.getByLabel("retries").inputValue()) === "5");
   assert.equal(daemon.sql("SELECT retries FROM tasks"), "5");
+});
+
+test("the editor offers every column, and opens on an invalid row's fault", async (t) => {
+  const daemon = await startDaemon(t);
+  daemon.sql("INSERT INTO tasks (name, cron, env) VALUES ('t', '@daily', '{oops}')");
+  const page = await openPage(t, daemon, { address: "#/tasks/t/edit" });
+  await page.locator("#env:focus ~ .problem").getByText("not valid JSON").waitFor();
+  const columns = daemon.sql("SELECT name FROM pragma_table_info('tasks') WHERE name NOT IN ('id', 'enabled')");
+  assert.deepEqual((await page.locator(".field label").allTextContents()).sort(), columns.split("\n").sort());
+});
+
+test("a refresh keeps the focus and the selection, and a double click acts once", async (t) => {
+  const daemon = await startDaemon(t);
+  for (const name of ["a", "b"]) {
+    daemon.tickd("add", name, "--cron", "@daily");
+    daemon.tickd("pause", name);
+  }
+  const page = await openPage(t, daemon);
+  await page.getByRole("button", { name: "Resume" }).last().focus();
+  await page
+    .getByText("at 00:00 every day")
+    .first()
+    .evaluate((words) => getSelection().selectAllChildren(words));
+  daemon.tickd("add", "c", "--run-at", "now", "--", "false");
+  await page.locator(".trouble .failing").waitFor();
+  await page.locator("tbody").getByRole("link", { name: "c" }).waitFor();
+  assert.match(await page.evaluate(() => String(getSelection())), /^at 00:00 every day/);
+  await page.keyboard.press("Enter");
+  await eventually(() => daemon.sql("SELECT task FROM tickd_pauses WHERE resumed_at IS NULL") === "a");
+
+  await page.goto(`${daemon.url}#/tasks/b`);
+  await page.getByRole("button", { name: "Run now" }).dblclick();
+  await sees(page, "Output of run");
+  assert.equal(daemon.sql("SELECT count(*) FROM tickd_requests"), "1");
+});
+
+test("output opens at its end and follows it, with no terminal codes, and names its node", async (t) => {
+  const daemon = await startDaemon(t);
+  daemon.tickd("add", "t", "--run-at", "now", "--", `seq 200; ${BLOCK}; seq 200; printf '\\033[31mred\\033[0m'`);
+  await eventually(() => daemon.log.includes("| 200"));
+  const page = await openPage(t, daemon);
+  await page.route(/api\/runs/, async (route) => {
+    const body = await (await route.fetch()).json();
+    for (const run of body.runs ?? [body]) run.node = "east";
+    await route.fulfill({ json: body });
+  });
+  await page.getByRole("link", { name: "t", exact: true }).click();
+  const output = page.getByLabel("Output");
+  const isAtEnd = () => output.evaluate((pane) => pane.scrollHeight - pane.scrollTop - pane.clientHeight < 2);
+  await output.getByText("200").waitFor();
+  await eventually(isAtEnd);
+  daemon.release();
+  await output.getByText(/200\sred$/).waitFor();
+  assert.ok(await isAtEnd());
+  assert.equal(await page.getByText("on east").count(), 2);
+  await page.unrouteAll({ behavior: "ignoreErrors" });
+});
+
+test("a long list is paged and narrowed by tag, and each page opens at its top", async (t) => {
+  const daemon = await startDaemon(t);
+  daemon.sql(
+    "INSERT INTO tasks (name, cron, tags) SELECT 't' || value, '@daily', iif(value % 40, NULL, 'db') FROM generate_series(1, 120)",
+  );
+  const page = await openPage(t, daemon);
+  const scrolled = () => page.evaluate(() => scrollY);
+  await page.getByRole("link", { name: "Next page" }).click();
+  await sees(page, "t51");
+  assert.equal(await scrolled(), 0);
+  await page.goBack();
+  await sees(page, "t50");
+  assert.ok((await scrolled()) > 0);
+  await page.getByRole("link", { name: "#db" }).click();
+  await eventually(async () => (await page.locator("tbody tr").count()) === 3);
+  await page.getByRole("link", { name: "Show all tasks" }).click();
+  await eventually(async () => (await page.locator("tbody tr").count()) === 50);
+});
+
+test("a long search shows what it has so far, and a failed view can be tried again", async (t) => {
+  const daemon = await startDaemon(t);
+  daemon.tickd("add", "found", "--cron", "@daily");
+  const page = await openPage(t, daemon, { address: "#/timeline" });
+  await page.getByLabel("Time shown").waitFor();
+  await page.route(/api\/status/, (route) => route.abort(), { times: 1 });
+  await page.route(/api\/tasks/, async (route) => {
+    await route.fulfill({ json: { ...(await (await route.fetch()).json()), after: 1 } });
+  });
+  await page.getByRole("link", { name: "Tasks", exact: true }).click();
+  await press(page, "Try again");
+  await sees(page, "Searching…");
+  await page.getByRole("link", { name: "found" }).waitFor();
+  await page.unrouteAll({ behavior: "ignoreErrors" });
+  await page.getByText("Searching…").waitFor({ state: "detached" });
 });
 
 test("names and output stay text, and fit a phone", async (t) => {
@@ -154,11 +247,22 @@ test("names and output stay text, and fit a phone", async (t) => {
     ]);
   await sees(page, "Needs attention");
   await isTextThatFits();
+  await page.locator(".strip .failed").filter({ visible: true }).first().waitFor();
   await picture(page, "phone");
   await page.getByRole("link", { name: markup }).first().click();
   await page.getByLabel("Output").getByText(markup).waitFor();
   await isTextThatFits();
   assert.equal(await page.locator("main").getByRole("button").count(), 0);
+  await picture(page, "phone-task");
+  for (const [address, words] of [
+    ["timeline", "Hollow marks"],
+    ["new", "Preview"],
+  ]) {
+    await page.goto(`${daemon.url}#/${address}`);
+    await sees(page, words);
+    await isTextThatFits();
+    await picture(page, `phone-${address}`);
+  }
 });
 
 test("a wrong token is told so", async (t) => {

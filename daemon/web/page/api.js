@@ -63,17 +63,17 @@ export async function call(method, path, query = {}, body = undefined) {
 }
 
 /**
- * A search of a large table comes in short pages; this joins them, for as long as they are wanted.
- * @param {string} path @param {Query} query @param {number} count @param {() => boolean} isWanted
+ * A search of a large table comes in short pages; this joins them, for as long as `goesOn` says.
+ * @param {string} path @param {Query} query @param {number} count @param {(soFar: any[]) => boolean} goesOn
  * @returns {Promise<{tasks: any[], after: ?number}>}
  */
-export async function gather(path, query, count, isWanted) {
+export async function gather(path, query, count, goesOn) {
   const tasks = [];
   let after = query.after;
   do {
     const page = await call("GET", path, { ...query, after, limit: count - tasks.length });
     tasks.push(...page.tasks);
     after = page.after;
-  } while (after !== null && tasks.length < count && isWanted());
+  } while (after !== null && tasks.length < count && goesOn(tasks));
   return { tasks, after: after === null ? null : Number(after) };
 }

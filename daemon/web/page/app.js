@@ -1,7 +1,7 @@
 // Signing in, choosing the view for the address, and keeping it fresh.
 
 import { ApiError, call, forgetToken, keepToken, token } from "./api.js";
-import { card, fill, h, notify } from "./dom.js";
+import { button, card, fill, h, notify, sleep } from "./dom.js";
 import { editorView } from "./editor.js";
 import { overviewView } from "./overview.js";
 import { taskView } from "./task.js";
@@ -76,10 +76,16 @@ function report(error, tell) {
 /** @param {View} view @param {Context} context */
 async function keepFresh(view, context) {
   while (view.refresh) {
-    await new Promise((resolve) => setTimeout(resolve, REFRESH_MS));
+    await sleep(REFRESH_MS);
     if (!context.isShown()) return;
     if (!document.hidden) await view.refresh().catch((error) => report(error, notify));
   }
+}
+
+/** @param {string} message */
+function showProblem(message) {
+  const ways = h("div", { class: "bar" }, button("Try again", show), h("a", { href: "#/" }, "All tasks"));
+  main.replaceChildren(card("This cannot be shown", h("p", {}, message), ways));
 }
 
 async function show() {
@@ -101,13 +107,11 @@ async function show() {
     main.replaceChildren();
     fill(main, ...view.content);
     /** @type {HTMLElement} */ (main.querySelector("[autofocus]") ?? main).focus({ preventScroll: true });
+    scrollTo(0, history.state?.scrollY ?? 0);
     main.querySelector("[data-wanted]")?.scrollIntoView({ block: "nearest" });
     keepFresh(view, context);
   } catch (error) {
-    if (isShown())
-      report(error, (message) =>
-        fill(main, card("This cannot be shown", h("p", {}, message), h("a", { href: "#/" }, "All tasks"))),
-      );
+    if (isShown()) report(error, showProblem);
   }
 }
 
@@ -129,6 +133,9 @@ document.documentElement.dataset.theme = localStorage.getItem("tickd-theme") ?? 
 document.getElementById("theme")?.addEventListener("click", switchTheme);
 signOut.addEventListener("click", () => showSignIn(""));
 addEventListener("hashchange", show);
+// A view is drawn too late for the browser to restore its place on the way back.
+history.scrollRestoration = "manual";
+addEventListener("click", () => history.replaceState({ scrollY }, ""));
 addEventListener("keydown", jumpToSearch);
 setInterval(tick, 1000);
 show();

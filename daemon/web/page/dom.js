@@ -19,18 +19,46 @@ export function h(tag, attributes = {}, ...children) {
   return element;
 }
 
+/** A button's listener goes with its words, so one is never changed in place. @param {Node} node @param {Node} fresh */
+const canBecome = (node, fresh) =>
+  node instanceof Element && node.tagName !== "BUTTON" && node.cloneNode().isEqualNode(fresh.cloneNode());
+
+/** @param {Node} parent @param {Node} model */
+function patch(parent, model) {
+  const old = [...parent.childNodes];
+  const wanted = [...model.childNodes];
+  for (const [at, fresh] of wanted.entries()) {
+    if (!old[at]) parent.appendChild(fresh);
+    else if (canBecome(old[at], fresh)) patch(old[at], fresh);
+    else if (!old[at].isEqualNode(fresh)) old[at].replaceWith(fresh);
+  }
+  for (const spare of old.slice(wanted.length)) spare.remove();
+}
+
 /**
- * Replaces an element's children if they differ, and keeps the keyboard's place among them.
+ * Changes only those of an element's descendants that differ, so that a refresh loses no click, selection or focus.
  * @param {Element} element @param {...Child} children
  */
 export function fill(element, ...children) {
-  const fresh = [...h("div", {}, ...children).childNodes];
-  if (fresh.length === element.childNodes.length && fresh.every((node, at) => node.isEqualNode(element.childNodes[at])))
-    return;
   const focused = element.contains(document.activeElement) ? document.activeElement : null;
-  element.replaceChildren(...fresh);
-  const twin = focused && [...element.querySelectorAll("a, button")].find((control) => control.isEqualNode(focused));
+  patch(element, h("div", {}, ...children));
+  if (!focused || focused.isConnected) return;
+  const twin = [...element.querySelectorAll("a, button")].find((control) => control.isEqualNode(focused));
   if (twin instanceof HTMLElement) twin.focus({ preventScroll: true });
+}
+
+/** Ignores calls while one is under way. @param {() => unknown} act */
+function oneAtATime(act) {
+  let isBusy = false;
+  return async () => {
+    if (isBusy) return;
+    isBusy = true;
+    try {
+      await act();
+    } finally {
+      isBusy = false;
+    }
+  };
 }
 
 /** @param {string} title @param {...Child} children */
@@ -39,8 +67,12 @@ export const card = (title, ...children) => h("section", { class: "card" }, h("h
 /** @param {string} word A state or a status. */
 export const badge = (word) => h("span", { class: `badge ${word}` }, word.replace("_", " "));
 
-/** @param {string} label @param {() => unknown} click @param {string} [look] */
-export const button = (label, click, look) => h("button", { type: "button", class: look, click }, label);
+/** A double click acts once. @param {string} label @param {() => unknown} act @param {Record<string, string>} [attributes] */
+export function button(label, act, attributes = {}) {
+  const actOnce = oneAtATime(act);
+  const click = (/** @type {Event} */ event) => /** @type {UIEvent} */ (event).detail > 1 || actOnce();
+  return h("button", { type: "button", click, ...attributes }, label);
+}
 
 /**
  * @param {string[]} titles A final ? hides the column on a phone.
@@ -57,6 +89,9 @@ export function table(titles, rows) {
   const body = rows.map((cells) => h("tr", {}, ...cells.map((cell, at) => h("td", { class: look(at) }, cell))));
   return h("table", {}, h("thead", {}, head), h("tbody", {}, ...body));
 }
+
+/** @param {number} ms */
+export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 let noticeTimer = 0;
 
@@ -83,12 +118,15 @@ export function ask(title, verb, content, act) {
   const form = h("form", { class: "stack" }, h("h2", {}, title), ...content, problem, buttons);
   /** @type {HTMLDialogElement} */
   const dialog = h("dialog", { class: "card", "aria-label": title, close: () => dialog.remove() }, form);
-  form.addEventListener("submit", (event) => {
-    event.preventDefault();
+  const submit = oneAtATime(() =>
     act(new FormData(form)).then(
       () => dialog.close(),
       (error) => fill(problem, error.message),
-    );
+    ),
+  );
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    submit();
   });
   document.body.append(dialog);
   dialog.showModal();

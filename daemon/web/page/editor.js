@@ -1,7 +1,7 @@
 // Adding and editing a task. The fields follow the daemon's own list of columns, and it does all the checking.
 
 import { ApiError, call } from "./api.js";
-import { card, fill, h } from "./dom.js";
+import { button, card, fill, h } from "./dom.js";
 import { asText, label, taskAddress, timeList } from "./words.js";
 
 /** @typedef {import("./api.js").Column} Column @typedef {import("./api.js").Task} Task */
@@ -80,6 +80,11 @@ const outlook = (task) => [
   ...task.remarks.map(({ message }) => h("p", { class: "problem" }, message)),
 ];
 
+const staleNotice = () => [
+  "Someone has changed this task since you opened it. ",
+  button("Start again from their version", () => location.reload()),
+];
+
 /** @param {Column[]} columns @param {ReturnType<typeof fieldFor>[]} fields @param {HTMLElement} preview */
 function layOut(columns, fields, preview) {
   /** @param {string} role */
@@ -133,7 +138,7 @@ export async function editorView(_context, name) {
     );
     for (const field of fields)
       field.complain(error && field === culprit ? error.message.replace(`${error.field}: `, "") : "");
-    fill(problem, !culprit && error?.message);
+    fill(problem, ...(error?.status === 412 ? staleNotice() : [!culprit && error?.message]));
     return culprit?.control;
   }
 
@@ -182,12 +187,8 @@ export async function editorView(_context, name) {
     h("a", { class: "button", href: task ? taskAddress(task) : "#/" }, "Cancel"),
     problem,
   );
-  fields[0].control.autofocus = true;
-  return {
-    title,
-    content: [
-      h("h1", {}, title),
-      h("form", { class: "stack", submit, input }, ...layOut(columns, fields, preview), buttons),
-    ],
-  };
+  const form = h("form", { class: "stack", submit, input }, ...layOut(columns, fields, preview), buttons);
+  if (task?.error) await send(true);
+  (fields.find((field) => field.control.ariaInvalid === "true") ?? fields[0]).control.autofocus = true;
+  return { title, content: [h("h1", {}, title), form] };
 }

@@ -1,10 +1,13 @@
 // What needs attention, and the list of tasks.
 
-import { call } from "./api.js";
+import { call, queryText } from "./api.js";
 import { badge, button, fill, h, notify, table } from "./dom.js";
 import { pagedList } from "./filters.js";
 import { taskLink, ticking } from "./words.js";
 
+/** How many of each kind of trouble the daemon names. */
+const MOST_NAMED = 20;
+const TROUBLES = /** @type {const} */ (["failing", "invalid", "stuck"]);
 const STATES = ["scheduled", "running", "waiting", "paused", "idle", "finished", "never", "disabled", "invalid"];
 
 /** @param {string[]} recent The newest first. */
@@ -17,6 +20,9 @@ function strip(recent) {
   );
 }
 
+/** @param {string} tag */
+const tagLink = (tag) => h("a", { class: "tag", href: `#/${queryText({ tag })}` }, `#${tag}`);
+
 /** @param {import("./api.js").Task} task */
 function row(task) {
   const tags = (task.tags ?? "")
@@ -24,8 +30,13 @@ function row(task) {
     .map((tag) => tag.trim())
     .filter(Boolean);
   return [
-    h("span", {}, taskLink(task), ...tags.map((tag) => h("span", { class: "tag" }, `#${tag}`))),
-    badge(task.stuck ? "stuck" : task.state),
+    h("span", { class: "named" }, taskLink(task), ...tags.map(tagLink)),
+    h(
+      "span",
+      { class: "named" },
+      badge(task.stuck ? "stuck" : task.state),
+      h("span", { class: "on-phone" }, strip(task.recent)),
+    ),
     h("span", { class: task.error ? "problem" : "faint" }, task.error ?? task.schedule),
     strip(task.recent),
     task.next_at && ticking(task.next_at),
@@ -51,16 +62,16 @@ function pauseLine(pause, afterResume) {
   const end = pause.until ? [", resuming ", ticking(pause.until)] : [", until resumed"];
   return h(
     "div",
-    { class: "trouble", "data-pause": String(pause.id) },
+    { class: "trouble" },
     badge("paused"),
     h("p", {}, target, ...end, pause.reason && `: ${pause.reason}`),
-    afterResume && button("Resume", resume),
+    afterResume && button("Resume", resume, { "data-pause": String(pause.id) }),
   );
 }
 
 /** @param {import("./api.js").Status} status @param {() => Promise<void>} refresh */
 function attention(status, refresh) {
-  const lines = /** @type {const} */ (["failing", "invalid", "stuck"]).flatMap((kind) =>
+  const lines = TROUBLES.flatMap((kind) =>
     status[kind].map((task) => {
       const start = task.name ?? `task ${task.id}`;
       return h(
@@ -81,6 +92,8 @@ function attention(status, refresh) {
       h("span", { class: "faint" }, `${status.running} running, ${status.waiting} waiting`),
     ),
     ...lines,
+    TROUBLES.some((kind) => status[kind].length >= MOST_NAMED) &&
+      h("p", { class: "faint" }, `At most ${MOST_NAMED} of each kind are shown.`),
   ];
 }
 
@@ -92,10 +105,17 @@ export function overviewView(context) {
     const [status] = await Promise.all([call("GET", "status"), tasks.refresh()]);
     fill(trouble, ...attention(status, refresh));
   };
+  const tag = context.query.get("tag");
   const controls = h(
     "div",
     { class: "bar" },
     tasks.search,
+    tag &&
+      h(
+        "a",
+        { class: "button", href: "#/", "aria-label": `Show all tasks, not only those tagged ${tag}` },
+        `#${tag} ×`,
+      ),
     tasks.choice("state", "State", [["", "Any state"], ...STATES.map((state) => [state, state])]),
     context.status.can_edit && h("a", { class: "button primary", href: "#/new" }, "Add a task"),
   );

@@ -7,6 +7,9 @@ import { asText, duration, handle, label, local, taskAddress, ticking, timeList,
 /** @typedef {import("./api.js").Task} Task @typedef {import("./api.js").Run} Run */
 
 const RUNS_IN_PAGE = 25;
+const MOST_OUTPUT_SHOWN = 500_000;
+// eslint-disable-next-line no-control-regex
+const TERMINAL_CODES = /\x1b\[[0-9;?]*[A-Za-z]/g;
 
 /** @param {string} name @param {string} title @param {string} help */
 const textField = (name, title, help) =>
@@ -46,12 +49,12 @@ function actions(task, refresh) {
     });
   const isOwnPause = task.pause && (task.pause.task || task.pause.task_id);
   return [
-    task.enabled && !task.error && button("Run now", run, "primary"),
-    ["running", "waiting"].includes(task.state) && button("Kill", kill, "danger"),
+    task.enabled && !task.error && button("Run now", run, { class: "primary" }),
+    ["running", "waiting"].includes(task.state) && button("Kill", kill, { class: "danger" }),
     isOwnPause ? button("Resume", atOnce("POST", `${path}/resume`)) : button("Pause", pause),
     button(task.enabled ? "Disable" : "Enable", atOnce("PATCH", path, { enabled: !task.enabled })),
     h("a", { class: "button", href: `${taskAddress(task)}/edit` }, "Edit"),
-    button("Delete", remove, "danger"),
+    button("Delete", remove, { class: "danger" }),
   ];
 }
 
@@ -93,6 +96,17 @@ function chart(task, runs) {
   );
 }
 
+/** @param {Run} run */
+const particulars = (run) =>
+  [
+    run.slots > 1 && `${run.slots} slots`,
+    run.attempt > 1 && `attempt ${run.attempt}`,
+    run.node && `on ${run.node}`,
+    run.detail,
+  ]
+    .filter(Boolean)
+    .join("; ");
+
 /** @param {Task} task @param {{runs: Run[], after: ?number}} page @param {?string} after */
 function history(task, page, after) {
   if (!page.runs.length) return card("History", h("p", { class: "faint" }, "There are no runs on record."));
@@ -102,14 +116,7 @@ function history(task, page, after) {
     local(run.scheduled_at),
     run.started_at && ticking(run.started_at),
     run.started_at && h("span", { class: "number" }, duration(took(run))),
-    [
-      run.slots > 1 && `${run.slots} slots`,
-      run.attempt > 1 && `attempt ${run.attempt}`,
-      run.node && `on ${run.node}`,
-      run.detail,
-    ]
-      .filter(Boolean)
-      .join("; "),
+    particulars(run),
   ]);
   const newest = after && h("a", { class: "button", href: taskAddress(task) }, "Newest");
   const older =
@@ -127,6 +134,10 @@ function outputPane(isWanted) {
   const text = h("pre", { tabindex: "0", "aria-label": "Output" });
   const element = h("section", { class: "card", hidden: true, "data-wanted": isWanted }, title, text);
   let shown = { id: 0, seen: 0, isOver: false };
+  const scrollToEnd = () => (text.scrollTop = text.scrollHeight);
+  // The first output comes before the pane is on the page, where it cannot be scrolled.
+  const arrival = new ResizeObserver(() => scrollToEnd() && arrival.disconnect());
+  arrival.observe(text);
 
   /** @param {number} id */
   async function follow(id) {
@@ -137,9 +148,11 @@ function outputPane(isWanted) {
     if (id !== before.id) text.replaceChildren();
     shown = { id, seen: run.seen, isOver: run.finished_at !== null };
     const isAtEnd = text.scrollHeight - text.scrollTop - text.clientHeight < 20;
-    if (run.output) text.append(run.output);
-    if (isAtEnd) text.scrollTop = text.scrollHeight;
-    fill(title, h("h2", {}, `Output of run ${id}`), badge(run.status), h("span", { class: "faint" }, run.detail));
+    if (run.output) text.append(run.output.replace(TERMINAL_CODES, ""));
+    while (text.childNodes.length > 1 && Number(text.textContent?.length) > MOST_OUTPUT_SHOWN)
+      text.firstChild?.remove();
+    if (isAtEnd) scrollToEnd();
+    fill(title, h("h2", {}, `Output of run ${id}`), badge(run.status), h("span", { class: "faint" }, particulars(run)));
     element.hidden = false;
   }
   return { element, follow };
