@@ -47,9 +47,10 @@ base_system() {
 # fresh_system NAME RELEASE: gives the path of a new copy.
 fresh_system() {
   local base
-  base=$(base_system "$2")
+  # Callers run this in $(...), where set -e does not hold.
+  base=$(base_system "$2") || exit
   rm -rf "${work:?}/$1"
-  cp -a "$base" "$work/$1"
+  cp -a "$base" "$work/$1" || exit
   echo "$work/$1"
 }
 

@@ -16,6 +16,7 @@ apt_get install /check/1.deb
 check "it is enabled and serving once installed" eval 'systemctl --quiet is-enabled tickd && tickd status >/dev/null'
 check "the unit is sound" prints '^$' systemd-analyze verify --man=no tickd.service
 check "it has a man page and completions" test -s /usr/share/man/man1/tickd.1.gz -a -s /usr/share/bash-completion/completions/tickd -a -s /usr/share/zsh/vendor-completions/_tickd
+check "it recommends libpq" prints libpq5 dpkg-deb --field /check/1.deb Recommends
 
 useradd -m -G tickd ann
 useradd -m bob

@@ -5,6 +5,7 @@ set -euo pipefail
 # shellcheck source=tests/packaging/common.sh
 source tests/packaging/common.sh
 
+scripts/packages python3
 image=$work/image
 base=$(base_system bookworm)
 rm -rf "$image"
@@ -50,6 +51,7 @@ check "jobs inherit its variables, and their output is live" eventually logs '| 
 check "the health check passes" in_container "${health_check[@]}"
 check "the root is read-only" prints Read-only in_container touch /tmp/x
 check "it has certificates" in_container test -s /etc/ssl/certs/ca-certificates.crt
+check "it has libpq" prints 'libpq\.so\.5' in_container /sbin/ldconfig -p
 check "it can load libcurl" prints 'Failed to connect' in_container sh -c 'tickd add call --cron @manual --url http://127.0.0.1:$0 && tickd run call --wait' "$(python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')"
 check "tasks can be edited with SQL" in_container sqlite3 /var/lib/tickd/tasks.db "DELETE FROM tasks WHERE name = 'call'"
 check "it reloads as PID 1" prints Reloaded in_container tickd reload

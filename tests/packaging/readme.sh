@@ -4,6 +4,11 @@ set -euo pipefail
 # shellcheck source=tests/packaging/common.sh
 source tests/packaging/common.sh
 
+# shellcheck disable=SC2016  # For the shell inside.
+try_demo='scripts/demo >demo.log 2>&1 &
+  until grep -qs "tickd ready" demo.log; do kill -0 $! || exit; sleep 1; done
+  timeout 30 sh -c "until grep -q \"| hello from run\" demo.log; do sleep 1; done" && kill $! && wait $!'
+
 for target in ${TICKD_SYSTEMS:-bookworm:root bookworm:ann trixie:root}; do
   release=${target%:*} account=${target#*:}
   system=$(fresh_system readme "$release")
@@ -17,8 +22,7 @@ for target in ${TICKD_SYSTEMS:-bookworm:root bookworm:ann trixie:root}; do
   chmod -R a+rwX "$work/ccache"
   in_checkout() { inside "$system" --as-pid2 --bind "$work/ccache:/ccache" -E CCACHE_DIR=/ccache -u "$account" --chdir /tickd "$@"; }
 
-  in_checkout bash -c 'scripts/demo >demo.log 2>&1 & until grep -q "| hello from run" demo.log; do kill -0 $! || exit; sleep 1; done; kill $!; wait $!' ||
-    fail "scripts/demo on $target; see $system/tickd/demo.log"
+  in_checkout bash -c "$try_demo" || fail "scripts/demo on $target; see $system/tickd/demo.log"
   echo "ok: scripts/demo on $target"
   in_checkout scripts/test >"$system/test.log" 2>&1 || fail "scripts/test on $target; see $system/test.log"
   echo "ok: scripts/test on $target: $(grep 'tests passed' "$system/test.log")"
