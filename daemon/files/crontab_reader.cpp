@@ -13,7 +13,7 @@
 namespace tickd {
 namespace {
 
-using namespace crontab;  // NOLINT(google-build-using-namespace)
+using namespace crontab;
 
 constexpr std::size_t kUsualColumns = 8;
 
@@ -90,8 +90,7 @@ class CrontabReader {
       try {
         if (const std::optional<Assignment> variable = read_assignment(lines[at]))
           scope_.set(variable->name, variable->value);
-      } catch (
-          const InvalidValue&) {  // NOLINT(bugprone-empty-catch): it is reported when its line is reached.
+      } catch (const InvalidValue&) {  // NOLINT(bugprone-empty-catch): `read_line` reports it.
       }
     }
   }

@@ -78,7 +78,7 @@ std::string escaped(std::string_view command, std::string_view input) {
     line += c == '\n' ? '%' : c;
   }
   const std::string read_back = crontab::split_at_percent(line).input;
-  if (has_line_break(line) || read_back.substr(0, input.size()) != input)
+  if (has_line_break(line) || !read_back.starts_with(input))
     throw InvalidValue("its input has characters that cron would change");
   return line;
 }

@@ -11,11 +11,6 @@ namespace {
 /// A longer line is logged in pieces.
 constexpr std::size_t kLongestLine = 8192;
 
-// In bytes of log, of which a line's prefix takes about kLineCost.
-constexpr std::int64_t kBurst = std::int64_t{512} * 1024;
-constexpr std::int64_t kPerSecond = std::int64_t{32} * 1024;
-constexpr std::int64_t kLineCost = 64;
-
 }  // namespace
 
 void JobOutput::append(std::string_view bytes) {
@@ -31,10 +26,7 @@ Output JobOutput::take() {
 }
 
 OutputLogger::OutputLogger(Log& log, Speaker speaker)
-    : log_(log),
-      speaker_(std::move(speaker)),
-      allowance_(kBurst),
-      refilled_at_(std::chrono::steady_clock::now()) {}
+    : log_(log), speaker_(std::move(speaker)), refilled_at_(std::chrono::steady_clock::now()) {}
 
 void OutputLogger::refill() {
   const auto seconds =

@@ -30,6 +30,11 @@ class OutputLogger {
   void finish();
 
  private:
+  // In bytes of log, of which a line's prefix takes about kLineCost.
+  static constexpr std::int64_t kBurst = std::int64_t{512} * 1024;
+  static constexpr std::int64_t kPerSecond = std::int64_t{32} * 1024;
+  static constexpr std::int64_t kLineCost = 64;
+
   void refill();
   void log_line();
   void log_left_out();
@@ -37,7 +42,7 @@ class OutputLogger {
   Log& log_;
   Speaker speaker_;
   std::string line_;
-  std::int64_t allowance_;
+  std::int64_t allowance_ = kBurst;
   SteadyTime refilled_at_;
   std::uint64_t left_out_ = 0;
 };

@@ -20,7 +20,7 @@ TEST_F(Kill9, AtRandomMomentsNoSlotStartsTwiceAndEachIsOnRecord) {
                                                       "), ('b', '40ms', 'queue', 'all', " + witness +
                                                       "), ('c', '25ms', 'allow', 'skip', " + witness);
   const std::string flags = "--history-runs 1000000 --max-running 3";
-  std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): seeded so that it repeats.
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): so that it repeats.
   constexpr std::size_t kRounds = 25;
   for (std::size_t round = 0; round < kRounds; ++round) {
     serve(flags);

@@ -26,7 +26,7 @@ class Samples : public CliTest, public testing::WithParamInterface<std::string> 
 
   static void expect_row(Json row, Json wanted, bool is_cron) {
     if (is_cron && !wanted["env"].contains("PATH")) wanted["env"]["PATH"] = "/usr/bin:/bin";
-    if (wanted["mailto"] == "") wanted["mailto"] = nullptr;
+    if (wanted["mailto"] == Json("")) wanted["mailto"] = nullptr;
     EXPECT_THAT(row["cron"].get<std::string>(),
                 testing::AnyOf(wanted["cron"].get<std::string>(),
                                "supercronic: " + wanted["cron"].get<std::string>()));

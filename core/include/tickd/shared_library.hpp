@@ -29,9 +29,11 @@ class SharedLibrary {
   void* handle_;
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `name` is being declared.
 /// Declares, in a class derived from SharedLibrary, the member `name` for the library's function
 /// `prefix##name`.
 #define TICKD_LIBRARY_FUNCTION(prefix, name) \
   decltype(&::prefix##name) name = reinterpret_cast<decltype(&::prefix##name)>(find(#prefix #name))
+// NOLINTEND(bugprone-macro-parentheses)
 
 }  // namespace tickd

@@ -89,8 +89,8 @@ void return_hand_at_exit() {
 
 }  // namespace
 
-void* Timer::operator new(
-    std::size_t size) {  // NOLINT(misc-new-delete-overloads): the sized delete matches it.
+// NOLINTNEXTLINE(misc-new-delete-overloads): the sized delete matches it.
+void* Timer::operator new(std::size_t size) {
   if (size > kBlockSize) return ::operator new(size);
   if (hand.count == 0) {
     return_hand_at_exit();

@@ -60,7 +60,7 @@ class ScheduledResult : public ScheduledFuture {
   using ScheduledFuture::ScheduledFuture;
 
   /// Also gives the value, which lives as long as any future of this timer.
-  [[nodiscard]] Result& get() const {
+  [[nodiscard]] Result& get() const {  // NOLINT(bugprone-derived-method-shadowing-base-method)
     ScheduledFuture::get();
     return static_cast<detail::TimerWithResult<Result>*>(timer())->result.value();
   }

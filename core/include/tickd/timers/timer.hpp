@@ -34,8 +34,8 @@ class Timer {
   Timer& operator=(const Timer&) = delete;
   virtual ~Timer() = default;
 
-  static void* operator new(
-      std::size_t size);  // NOLINT(misc-new-delete-overloads): the sized delete matches it.
+  // NOLINTNEXTLINE(misc-new-delete-overloads): the sized delete matches it.
+  static void* operator new(std::size_t size);
   static void operator delete(void* block, std::size_t size);
   static void* operator new(std::size_t size, std::align_val_t alignment) {
     return ::operator new(size, alignment);
