@@ -57,8 +57,8 @@ tcp::acceptor listen_on(asio::io_context& io, const std::string& address) {
   try {
     const std::string port = std::to_string(parse_integer(address.substr(colon + 1), 0, 65535));
     const auto found = tcp::resolver(io).resolve(host, port, tcp::resolver::numeric_service);
-    const auto version_4 = std::find_if(found.begin(), found.end(),
-                                        [](const auto& entry) { return entry.endpoint().address().is_v4(); });
+    const auto version_4 =
+        std::ranges::find_if(found, [](const auto& entry) { return entry.endpoint().address().is_v4(); });
     return {io, (version_4 != found.end() ? version_4 : found.begin())->endpoint()};
   } catch (const InvalidValue& error) {
     throw Error(std::string("listen: the port ") + error.what());
@@ -142,7 +142,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
                                            ? hub_.site.answer_at_once(request_)
                                            : error_response(400, "the address is malformed");
     if (response) {
-      send(std::move(*response));
+      send(*response);
     } else if (equal_ignoring_case(message[http::field::expect], "100-continue")) {
       out_ = "HTTP/1.1 100 Continue\r\n\r\n";
       write(&Connection::read_body);
@@ -167,9 +167,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
       yield_to_the_schedule();
       Response response = self->hub_.site.answer(self->request_);
       asio::io_context& io = self->hub_.io;
-      asio::post(io, [self = std::move(self), response = std::move(response)]() mutable {
-        self->send(std::move(response));
-      });
+      asio::post(io, [self = std::move(self), response = std::move(response)] { self->send(response); });
     });
   }
 
@@ -184,7 +182,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     }
   }
 
-  void send(Response response) {
+  void send(const Response& response) {
     is_working_ = false;
     allow(kPatience);
     const bool keep_alive = parser_->is_done() && parser_->keep_alive() && parser_->get().version() == 11;
