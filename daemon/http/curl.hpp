@@ -11,14 +11,19 @@ namespace tickd {
 /// libcurl's functions.
 class Curl : SharedLibrary {
  public:
-  Curl() : SharedLibrary("libcurl.so.4", "libcurl4") {}
+  Curl() : SharedLibrary("libcurl.so.4", "libcurl4") {
+    // `easy_init` would do this by itself, but `multi_init` comes first and does not.
+    if (const CURLcode code = global_init(CURL_GLOBAL_DEFAULT); code != CURLE_OK)
+      throw Error(std::string("libcurl cannot start: ") + easy_strerror(code));
+  }
 
-  /// Throws Error if the library is not installed.
+  /// Throws Error if the library is not installed, or cannot start.
   static const Curl& get() {
     static const Curl curl;
     return curl;
   }
 
+  TICKD_LIBRARY_FUNCTION(curl_, global_init);
   TICKD_LIBRARY_FUNCTION(curl_, free);
   TICKD_LIBRARY_FUNCTION(curl_, easy_init);
   TICKD_LIBRARY_FUNCTION(curl_, easy_cleanup);

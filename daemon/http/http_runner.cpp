@@ -18,6 +18,13 @@ class HttpRunner final : public Runner {
   HttpRunner(boost::asio::io_context& io, Log& log, const JobOptions& options)
       : io_(io), log_(log), options_(options) {}
 
+  /// libcurl wants a transfer removed before it is freed.
+  ~HttpRunner() override {
+    for (const auto& [run, call] : calls_) {
+      if (call.transfer && !call.stopped) loop_->remove(call.transfer->handle());
+    }
+  }
+
   void start(Job job, JobListener& listener) override {
     const RunId run = job.run;
     Call& call = calls_[run];
