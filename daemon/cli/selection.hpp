@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "ops/orders.hpp"
+#include "ops/selection.hpp"
 
 // For the commands that take some tasks, a tag, or perhaps all.
 namespace tickd {

@@ -19,8 +19,7 @@ constexpr std::size_t kWidestPadding = 60;
 
 /// In terminal cells. fmt knows which characters take two, and tells by how much it pads.
 std::size_t width_of(std::string_view text) {
-  if (std::ranges::all_of(text, [](char c) { return static_cast<unsigned char>(c) < 128; }))
-    return text.size();
+  if (std::ranges::all_of(text, is_ascii)) return text.size();
   return (2 * text.size()) - fmt::formatted_size("{:<{}}", text, text.size());
 }
 

@@ -38,7 +38,11 @@ std::optional<std::size_t> terminal_width() {
 
 void append_coloured(std::string& out, std::string_view text, Colour colour) {
   static const bool coloured = takes_colour(STDOUT_FILENO);
-  coloured&& colour != Colour::plain ? out += painted(text, colour) : out += text;
+  if (coloured && colour != Colour::plain) {
+    out += painted(text, colour);
+  } else {
+    out += text;
+  }
 }
 
 void say(std::string_view line, Colour colour) {

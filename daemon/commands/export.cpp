@@ -48,10 +48,11 @@ int export_tasks(const Invocation& invocation) {
   Catalog catalog(invocation.settings);
   const bool is_all = invocation.arguments.empty() && !invocation.flag("tag");
   const ForEach for_each = [&](const Visit& visit) {
-    if (is_all) catalog.for_each(visit);
-    for (const TaskId id :
-         is_all ? std::vector<TaskId>{} : select_tasks(catalog, selection_of(invocation, false)))
-      visit(catalog.view(id));
+    if (is_all) {
+      catalog.for_each(visit);
+    } else {
+      for (const TaskId id : select_tasks(catalog, selection_of(invocation, false))) visit(catalog.view(id));
+    }
   };
   Remarks remarks;
   as_crontab ? export_crontab(for_each, invocation.choice("system"), remarks)

@@ -2,6 +2,7 @@
 
 #include "cli/report.hpp"
 #include "cli/selection.hpp"
+#include "ops/orders.hpp"
 
 namespace tickd {
 namespace {

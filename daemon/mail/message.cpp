@@ -40,8 +40,7 @@ std::string sender_of(const Task& task) {
 /// A header holds only ASCII; RFC 2047 carries the rest, in short words that split no character.
 std::string header_text(std::string_view text) {
   constexpr std::size_t kBytesInWord = 16;
-  if (std::ranges::all_of(text, [](char c) { return static_cast<unsigned char>(c) < 128; }))
-    return std::string(text);
+  if (std::ranges::all_of(text, is_ascii)) return std::string(text);
   std::string words = "=?UTF-8?Q?";
   for (std::size_t in_word = 0; const char c : text) {
     if (++in_word > kBytesInWord && !is_utf8_continuation(c)) {

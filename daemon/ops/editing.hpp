@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/orders.hpp"
+#include "ops/selection.hpp"
 #include "ops/task_set.hpp"
 
 // Changes to rows, each in one transaction. A bad value throws InvalidValue, whose text starts with its

@@ -1,22 +1,9 @@
 #pragma once
 
-#include "ops/catalog.hpp"
+#include "ops/selection.hpp"
 
 // What people tell the daemon: pauses and requests. All throw Error.
 namespace tickd {
-
-/// Some tasks: those named, those with a tag, or all.
-struct Selection {
-  std::vector<std::string> tasks;
-  std::string tag;
-  bool all = false;
-};
-
-/// Throws NoSuchTask, with a suggestion, if no task has it.
-void require_tag(Catalog& catalog, std::string_view tag);
-
-/// A name or tag that matches nothing is an error.
-std::vector<TaskId> select_tasks(Catalog& catalog, const Selection& selection);
 
 /// A pause of a tag, or of all, also holds tasks that are added later. It takes the place of one with the
 /// same target.

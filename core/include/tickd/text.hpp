@@ -27,6 +27,7 @@ inline bool equal_ignoring_case(std::string_view a, std::string_view b) {
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 inline bool is_alphanumeric(char c) { return is_digit(c) || (to_lower(c) >= 'a' && to_lower(c) <= 'z'); }
+inline bool is_ascii(char c) { return static_cast<unsigned char>(c) < 0x80U; }
 inline bool is_control(char c) { return static_cast<unsigned char>(c) < ' ' || c == '\x7F'; }
 inline bool is_utf8_continuation(char c) { return (static_cast<unsigned char>(c) & 0xC0U) == 0x80U; }
 
