@@ -33,6 +33,17 @@ add_dependencies(daemon_tests tickd example_timers example_reminders)
 target_compile_definitions(daemon_tests PRIVATE TICKD_FOLDER="$<TARGET_FILE_DIR:tickd>" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
                                                 FAKETIME_LIBRARY="${FAKETIME_LIBRARY}")
 
+if(TICKD_POSTGRES)
+  find_package(PostgreSQL REQUIRED)
+  file(GLOB server_folders /usr/lib/postgresql/*/bin)
+  find_program(POSTGRES_SERVER postgres HINTS ${server_folders} REQUIRED)
+  cmake_path(GET POSTGRES_SERVER PARENT_PATH server_folder)
+  add_test_folder(cluster tickd::storage PostgreSQL::PostgreSQL nlohmann_json::nlohmann_json)
+  target_sources(cluster_tests PRIVATE daemon/fixture.cpp daemon/process.cpp)
+  add_dependencies(cluster_tests tickd)
+  target_compile_definitions(cluster_tests PRIVATE TICKD_FOLDER="$<TARGET_FILE_DIR:tickd>" POSTGRES_FOLDER="${server_folder}")
+endif()
+
 # The crontab reader is the daemon's, so its few files are compiled again.
 set(daemon ${PROJECT_SOURCE_DIR}/daemon)
 add_library(crontab_reader ${daemon}/files/crontab_reader.cpp ${daemon}/files/crontab_syntax.cpp ${daemon}/ops/task_set.cpp

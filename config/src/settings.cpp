@@ -29,6 +29,23 @@ Level level(Text text) {
                                                  : static_cast<Level>(parse_keyword(text, kLevelNames));
 }
 
+std::string node_name(Text text) {
+  constexpr std::size_t kLongest = 253;
+  text = trim(text);
+  const auto is_plain = [](char c) { return is_alphanumeric(c) || c == '-' || c == '_' || c == '.'; };
+  if (text.size() > kLongest || !std::ranges::all_of(text, is_plain))
+    throw InvalidValue(quote(text) + " is not a name of letters, digits, dots, dashes and underscores");
+  return std::string(text);
+}
+
+/// It is renewed each second, and a node stops its jobs 2 s before its end.
+Duration lease(Text text) {
+  const Duration length = parse_period(text);
+  if (length < std::chrono::seconds{4} || length > std::chrono::hours{24})
+    throw InvalidValue(quote(text) + " is outside 4s to 24h");
+  return length;
+}
+
 /// Bytes, or a whole number of KiB, MiB or GiB, however the unit is spelt.
 std::size_t size(Text text, std::size_t min, std::size_t max) {
   static constexpr std::array<Text, 11> kUnits{"", "b", "k", "kb", "kib", "m", "mb", "mib", "g", "gb", "gib"};
@@ -45,8 +62,15 @@ std::size_t size(Text text, std::size_t min, std::size_t max) {
 }
 
 constexpr auto kSettings = std::to_array<SettingInfo>({
-    {"db", "FILE", "", "The task file (default: tickd/tasks.db under the XDG data folder)",
+    {"db", "FILE", "",
+     "The task file or a postgresql:// URL (default: tickd/tasks.db in the XDG data folder)",
      [](Settings& s, Text v) { s.db = v; }},
+    {"node", "NAME", "", "This node's name in a cluster (default: the host's)",
+     [](Settings& s, Text v) { s.node = node_name(v); }},
+    {"labels", "LABEL,...", "", "Other names by which tasks can be pinned to this node",
+     [](Settings& s, Text v) { s.labels = trim(v); }},
+    {"lease", "DURATION", "8s", "How long a node may be out of touch before the others take over",
+     [](Settings& s, Text v) { s.lease = lease(v); }},
     {"timezone", "ZONE", "", "IANA zone for tasks that name none (default: the system's)",
      [](Settings& s, Text v) { s.timezone = Zone::named(v); }},
     {"max_running", "N", "256", "Jobs that may run at once",
@@ -131,7 +155,7 @@ std::string SettingInfo::variable() const {
 
 std::span<const SettingInfo> all_settings() { return kSettings; }
 
-fs::path Settings::database() const {
+std::string Settings::database() const {
   if (!db.empty()) return db;
   if (const auto data = variable("XDG_DATA_HOME"); data && data->starts_with('/'))
     return fs::path(*data) / "tickd/tasks.db";
@@ -147,8 +171,8 @@ Settings load_settings(const NamedValues& flags) {
     if (!setting.default_value.empty()) setting.apply(settings, setting.default_value);
     if (const auto key = file.find(setting.key); path && key != file.end() && !key->second.empty()) {
       // A path in the file means the same wherever tickd is started from.
-      const std::string value =
-          setting.value_name == "FILE" ? (path->parent_path() / key->second).string() : key->second;
+      const bool is_path = setting.value_name == "FILE" && key->second.find("://") == std::string::npos;
+      const std::string value = is_path ? (path->parent_path() / key->second).string() : key->second;
       apply(setting, value, fmt::format("{}: {}", path->string(), setting.key), settings);
     }
     if (const auto flag = flags.find(setting.flag()); flag != flags.end()) {

@@ -50,6 +50,13 @@ bool is_utf8(std::string_view text) {
   }
 }
 
+std::string as_utf8(std::string_view text) {
+  if (is_utf8(text)) return std::string(text);
+  std::string json;
+  append_json_string(json, text);
+  return nlohmann::json::parse(json);
+}
+
 void append_json_string(std::string& out, std::string_view text) {
   if (std::ranges::all_of(text, [](char c) { return is_plain_ascii(c) && c != '"' && c != '\\'; })) {
     out += '"';

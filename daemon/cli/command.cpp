@@ -8,7 +8,9 @@ namespace tickd {
 
 const std::vector<CommandGroup>& all_commands() {
   static const std::vector<CommandGroup> groups{
-      {"The daemon", {serve_command(), init_command(), status_command(), reload_command(), backup_command()}},
+      {"The daemon",
+       {serve_command(), init_command(), status_command(), reload_command(), backup_command(),
+        move_command()}},
       {"Editing",
        {add_command(), set_command(), remove_command(), enable_command(), disable_command(), pause_command(),
         resume_command(), prune_command()}},
@@ -44,8 +46,8 @@ std::vector<Flag> Command::all_flags() const {
 }
 
 std::optional<std::string> Invocation::flag(std::string_view name) const {
-  const auto found =
-      std::find_if(flags.rbegin(), flags.rend(), [&](const auto& given) { return given.first == name; });
+  const auto found = std::ranges::find_if(flags.rbegin(), flags.rend(),
+                                          [&](const auto& given) { return given.first == name; });
   return found == flags.rend() ? std::nullopt : std::optional(found->second);
 }
 

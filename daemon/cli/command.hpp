@@ -101,6 +101,7 @@ Command init_command();
 Command status_command();
 Command reload_command();
 Command backup_command();
+Command move_command();
 Command add_command();
 Command set_command();
 Command remove_command();

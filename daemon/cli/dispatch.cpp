@@ -1,6 +1,7 @@
 #include "cli/dispatch.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include <cxxopts.hpp>
 
@@ -110,6 +111,15 @@ NamedValues setting_flags(const Command& command, const Invocation& invocation) 
   return values;
 }
 
+/// Anyone on the machine can read a command line, and a job can read its daemon's.
+void blank_out_urls(std::span<char*> line) {
+  for (char* word : line) {
+    char* const url = std::strstr(word, "postgres");
+    char* const rest = url != nullptr ? std::strstr(url, "://") : nullptr;
+    if (rest != nullptr) std::memset(rest + 3, '*', std::strlen(rest + 3));
+  }
+}
+
 int invoke(const Command& command, std::span<char*> line) {
   const std::span<char*> words = line.subspan(1);
   const std::vector<Flag> flags = command.all_flags();
@@ -133,6 +143,7 @@ int invoke(const Command& command, std::span<char*> line) {
   }
   std::vector<std::string>& rest = command.arguments.then_job ? invocation.job : invocation.arguments;
   if (dashes != words.end()) rest.insert(rest.end(), dashes + 1, words.end());
+  blank_out_urls(words);
   check_arguments(command, invocation.arguments);
   invocation.settings = load_settings(setting_flags(command, invocation));
   return command.run(invocation);

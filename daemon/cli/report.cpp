@@ -75,6 +75,9 @@ void print_outlook(Catalog& catalog, const TaskView& view, const LocalTime& time
 void print_runs(const std::vector<RunRecord>& records, const LocalTime& time, bool with_tasks) {
   std::vector<Table::Heading> headings{{"RUN"}, {"STATUS"}, {"SLOT"}, {"STARTED"}, {"TOOK"}, {"DETAIL", 10}};
   if (with_tasks) headings.insert(headings.begin() + 1, {"TASK", 10});
+  const bool with_nodes =
+      std::ranges::any_of(records, [](const RunRecord& record) { return !record.node.empty(); });
+  if (with_nodes) headings.insert(headings.end() - 1, {"NODE"});
   Table table(headings);
   for (const RunRecord& record : records) {
     const Run& run = record.run;
@@ -88,6 +91,7 @@ void print_runs(const std::vector<RunRecord>& records, const LocalTime& time, bo
              : ""},
         {describe_particulars(run)}};
     if (with_tasks) row.insert(row.begin() + 1, {record.label()});
+    if (with_nodes) row.insert(row.end() - 1, {record.node});
     table.add(std::move(row));
   }
   table.finish();

@@ -1,6 +1,7 @@
 #include <fcntl.h>
 
 #include "cli/report.hpp"
+#include "tickd/storage/sqlite_store.hpp"
 
 namespace tickd {
 namespace {
@@ -47,14 +48,18 @@ void put_in_place(const DatabaseFiles& draft, const DatabaseFiles& target) {
 }
 
 int backup(const Invocation& invocation) {
-  Catalog catalog(invocation.settings);
-  const DatabaseFiles target = target_of(invocation, catalog.files());
+  if (is_url(invocation.settings.database()))
+    throw Error("back up a PostgreSQL database with pg_dump, which takes one snapshot of all its tables");
+  const DatabaseFiles live(invocation.settings.database());
+  const auto store =
+      SqliteStore::open(live, {.mode = SqliteOptions::Mode::inspect, .now = current_instant()});
+  const DatabaseFiles target = target_of(invocation, live);
   const DatabaseFiles draft(
       fs::path(target.tasks).replace_filename(fmt::format(".tickd-backup-{}.db", getpid())));
   create_folder(target);
   try {
     remove_files(draft, {""});
-    catalog.store().copy_to(draft);
+    store->copy_to(draft);
     put_in_place(draft, target);
   } catch (const std::exception&) {
     remove_files(draft, {"", "-journal"});

@@ -51,7 +51,7 @@ int check(const Invocation& invocation) {
   Findings findings;
   if (invocation.arguments.empty()) check_database(invocation.settings, findings);
   for (const std::string& path : invocation.arguments) {
-    if (is_database(path)) {
+    if (is_url(path) || is_database(path)) {
       Settings settings = invocation.settings;
       settings.db = path;
       check_database(settings, findings);

@@ -1,19 +1,23 @@
 #include "cli/report.hpp"
+#include "tickd/storage/files.hpp"
 
 namespace tickd {
 namespace {
 
 int init(const Invocation& invocation) {
-  const DatabaseFiles files(invocation.settings.database());
-  SqliteStore::open(files, {.now = current_instant()})->check_integrity();
+  const std::string location = invocation.settings.database();
+  Database::prepare(location);
+  const std::string tasks = database_name(location);
+  const std::filesystem::path state =
+      is_url(location) ? std::filesystem::path(tasks) : DatabaseFiles(location).state;
   if (invocation.wants_json()) {
     print_json([&](JsonObject& object) {
-      object.add("tasks", files.tasks.string());
-      object.add("state", files.state.string());
+      object.add("tasks", tasks);
+      object.add("state", state.string());
     });
   } else {
-    say(fmt::format("{} is ready; its runs will be in {}", files.tasks.string(),
-                    files.state.filename().string()));
+    say(fmt::format("{} is ready{}", tasks,
+                    is_url(location) ? "" : "; its runs will be in " + state.filename().string()));
   }
   return 0;
 }

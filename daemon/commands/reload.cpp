@@ -2,6 +2,7 @@
 #include <thread>
 
 #include "cli/report.hpp"
+#include "tickd/storage/files.hpp"
 
 namespace tickd {
 namespace {
@@ -38,6 +39,8 @@ int reload(const Invocation& invocation) {
     catalog.emplace(invocation.settings);
   } catch (const StoreOutdated&) {
     // After an upgrade, it is the reload that migrates the files.
+    if (is_url(invocation.settings.database()))
+      throw Error("the database is from an older tickd; send this machine's daemon SIGHUP to upgrade it");
     const std::optional<pid_t> pid = InstanceLock::holder(DatabaseFiles(invocation.settings.database()));
     if (!pid) throw;
     send_hangup(*pid);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "cli/report.hpp"
+#include "cli/table.hpp"
 #include "ops/health.hpp"
 
 namespace tickd {
@@ -36,13 +37,41 @@ std::optional<Instant> stalled_since(Catalog& catalog) {
              : std::nullopt;
 }
 
+void print_nodes(const std::vector<NodeRecord>& nodes, const LocalTime& time) {
+  Table table({{"NODE"}, {"STATE"}, {"RUNNING"}, {"SINCE"}, {"LABELS", 10}});
+  for (const NodeRecord& node : nodes) {
+    table.add({{node.name},
+               {node.is_draining ? "stopping" : "serving", node.is_draining ? Colour::yellow : Colour::green},
+               {std::to_string(node.running)},
+               {time.both(node.started_at)},
+               {node.labels}});
+  }
+  table.finish();
+}
+
+void add_node(JsonObject& object, const NodeRecord& node) {
+  const std::vector<std::string_view> labels = split_list(node.labels);
+  object.add("name", node.name);
+  add_texts(object, "labels", {labels.begin(), labels.end()});
+  object.add("state", node.is_draining ? "stopping" : "serving");
+  object.add("running", node.running);
+  object.add("started_at", node.started_at);
+  object.add("lease_until", node.lease_until);
+}
+
+/// Of a daemon that is alone, and that this process can see.
+std::optional<pid_t> pid_of(const std::vector<NodeRecord>& nodes) {
+  return nodes.size() == 1 && nodes.front().pid > 0 ? std::optional(nodes.front().pid) : std::nullopt;
+}
+
 void print_service(Catalog& catalog, const LocalTime& time) {
   const std::vector<Service> services = catalog.records().services();
-  if (const std::optional<pid_t> pid = catalog.server()) {
-    say(fmt::format("tickd is serving {}{}{}.", catalog.name(),
-                    *pid > 0 ? fmt::format(", as pid {}", *pid) : "",
+  if (const std::vector<NodeRecord> nodes = catalog.nodes(); !nodes.empty()) {
+    const std::optional<pid_t> pid = pid_of(nodes);
+    say(fmt::format("tickd is serving {}{}{}.", catalog.name(), pid ? fmt::format(", as pid {}", *pid) : "",
                     services.empty() ? "" : ", since " + time.both(services.back().started_at)),
         Colour::green);
+    if (catalog.is_cluster()) print_nodes(nodes, time);
     if (const std::optional<Instant> since = stalled_since(catalog))
       say(fmt::format("It has written nothing since {}, so it is hung or cannot write; see its log.",
                       time.both(*since)),
@@ -89,13 +118,13 @@ int status(const Invocation& invocation) {
   if (!task && invocation.flag("max-age")) throw UsageError("--max-age needs --task");
   Catalog catalog(invocation.settings);
   if (task) return probe_task(invocation, catalog, *task);
-  const std::optional<pid_t> pid = catalog.server();
   const std::optional<Overview> overview =
       invocation.has("brief") ? std::nullopt : std::optional(survey(catalog));
   if (invocation.wants_json()) {
     print_json([&](JsonObject& object) {
       object.add_boolean("serving", catalog.is_served());
-      object.add("pid", pid > 0 ? pid : std::nullopt);
+      object.add("pid", pid_of(catalog.nodes()));
+      if (catalog.is_cluster()) append_objects(object.key("nodes"), catalog.nodes(), add_node);
       object.add("stalled_since", stalled_since(catalog));
       object.add("db", catalog.name());
       if (overview) add_overview(object, *overview, catalog.active_pauses());

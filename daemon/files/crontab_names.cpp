@@ -91,7 +91,7 @@ struct FormerRow {
   Likenesses likenesses{};
 };
 
-void add_rows_from(std::string_view source, SqliteStore& store, std::vector<FormerRow>& into) {
+void add_rows_from(std::string_view source, Database& store, std::vector<FormerRow>& into) {
   for (const TaskId id : store.editor().rows_from(source)) {
     const TaskRow& row = *store.row(id);
     into.push_back(
@@ -126,8 +126,8 @@ bool has_let_go(const std::string& source, const std::vector<TaskSet>& sets) {
       sets, [&](const TaskSet& set) { return std::filesystem::equivalent(source, set.source, error); });
 }
 
-void meet_twins(std::vector<Line>& lines, const std::vector<TaskSet>& sets, SqliteStore& store,
-                bool take_over, Remarks& remarks) {
+void meet_twins(std::vector<Line>& lines, const std::vector<TaskSet>& sets, Database& store, bool take_over,
+                Remarks& remarks) {
   for (const std::string& source : store.editor().values_of(Column::source)) {
     std::erase_if(lines, [](const Line& line) { return line.is_named; });
     if (lines.empty() || std::ranges::count(sets, source, &TaskSet::source) > 0) continue;
@@ -179,7 +179,7 @@ std::string name_for_command(std::string_view command) {
   return name.empty() ? "job" : name;
 }
 
-void name_crontab_entries(std::vector<TaskSet>& sets, SqliteStore& store, const SyncOptions& options,
+void name_crontab_entries(std::vector<TaskSet>& sets, Database& store, const SyncOptions& options,
                           Remarks& remarks) {
   std::vector<Line> lines;
   std::vector<FormerRow> rows;

@@ -1,5 +1,7 @@
 #include "files/crontab_writer.hpp"
 
+#include <utility>
+
 #include <fmt/format.h>
 
 #include "files/crontab_syntax.hpp"

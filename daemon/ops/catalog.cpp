@@ -31,28 +31,29 @@ State state_of(const TaskView& view, bool has_slot_ahead) {
 }  // namespace
 
 Catalog::Catalog(const Settings& settings, const std::atomic<bool>* serving)
-    : files_(settings.database()),
+    : name_(database_name(settings.database())),
       serving_(serving),
-      store_(SqliteStore::open(files_, {.mode = SqliteOptions::Mode::inspect, .now = now_})),
+      store_(Database::inspect(settings.database())),
       boot_(boot_fingerprint()) {
   // The daemon may have been given its settings by flags that this command has not.
   const std::optional<Host> last = records().last_host();
   was_served_ = last.has_value();
   host_ = last ? *last : Host{.default_zone = settings.zone(), .on_failure = settings.on_failure};
   host_.can_mail = !host_.handlers && !find_sendmail().empty();
+  host_.is_cluster = is_cluster();
   refresh();
 }
 
 void Catalog::refresh() {
   store_->release();
-  now_ = current_instant();
+  now_ = store_->now();
   store_->refresh(now_);
   pauses_ = Pauses(store_->pauses());
 }
 
 void Catalog::edit(const std::function<bool()>& work) {
   store_->editor().transact([&] {
-    now_ = current_instant();
+    now_ = store_->now();
     pauses_ = Pauses(store_->pauses());
     return work();
   });
@@ -65,31 +66,36 @@ Host Catalog::host_for_edits() const {
   return host;
 }
 
-std::optional<pid_t> Catalog::server() const {
-  if (serving_ == nullptr) return InstanceLock::holder(files_);
+/// 0 if it is in another container.
+std::optional<pid_t> Catalog::lock_holder() const {
+  if (serving_ == nullptr) return InstanceLock::holder(DatabaseFiles(name_));
   return *serving_ ? std::optional(getpid()) : std::nullopt;
 }
 
 std::vector<NodeRecord> Catalog::nodes() {
-  const std::optional<pid_t> pid = server();
-  if (!pid) return {};
   std::vector<NodeRecord> nodes = records().nodes();
+  if (is_cluster()) {
+    std::erase_if(nodes, [this](const NodeRecord& node) { return node.lease_until <= now_; });
+    for (NodeRecord& node : nodes) node.pid = node.pid_space == pid_space() ? node.pid : 0;
+    return nodes;
+  }
+  const std::optional<pid_t> pid = lock_holder();
+  if (!pid) return {};
   nodes.resize(1);
   nodes.front().pid = *pid;
   return nodes;
 }
 
-void Catalog::require_server() const {
-  if (!server())
-    throw Error(fmt::format("no daemon is serving {}; start one with tickd serve", files_.tasks.string()));
+void Catalog::require_server() {
+  if (!is_served()) throw Error(fmt::format("no daemon is serving {}; start one with tickd serve", name_));
 }
 
-Situation Catalog::situation_of(const Task& task) {
+Situation Catalog::situation_of(const Task& task, const Progress& progress) {
   const Provenance provenance = store_->provenance();
   pauses_.find(task, found_pauses_);
   return {.now = now_,
           .seen_at = now_,
-          .boot = boot_,
+          .boot = is_cluster() ? progress.footing.boot : boot_,  // This machine's may not be the one meant.
           .database_id = provenance.database_id,
           .state_lost_at = provenance.state_lost_for(task.id),
           .pauses = found_pauses_};
@@ -105,8 +111,9 @@ Progress Catalog::progress_of(const Task& task, std::optional<Progress> by_id) {
 
 void Catalog::assess(TaskView& view, std::optional<Progress> by_id) {
   view.task = read_task(view.row.view(), host_, *store_);
-  const Situation situation = situation_of(view.task);
-  Decision outlook = preview(&view.task, progress_of(view.task, std::move(by_id)), situation);
+  Progress progress = progress_of(view.task, std::move(by_id));
+  const Situation situation = situation_of(view.task, progress);
+  Decision outlook = preview(&view.task, std::move(progress), situation);
   view.progress = std::move(outlook.progress);
   const Pause* pause = active_pause(situation);
   view.pause = pause != nullptr ? std::optional(*pause) : std::nullopt;
@@ -165,7 +172,7 @@ void Catalog::for_each(const std::function<void(const TaskView&)>& visit) {
 }
 
 std::vector<Instant> Catalog::coming_starts(const TaskView& view, std::size_t count) {
-  return tickd::coming_starts(view.task, view.progress, situation_of(view.task), count);
+  return tickd::coming_starts(view.task, view.progress, situation_of(view.task, view.progress), count);
 }
 
 std::vector<RunRecord> Catalog::history(const TaskView& view, std::size_t limit) {

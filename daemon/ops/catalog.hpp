@@ -77,33 +77,32 @@ class Catalog {
   }
   [[nodiscard]] std::vector<Pause> active_pauses() const;
 
-  /// The pid of whatever serves the database, or 0 if that is in another container.
-  [[nodiscard]] std::optional<pid_t> server() const;
-  [[nodiscard]] bool is_served() const { return server().has_value(); }
+  bool is_served() { return is_cluster() ? !nodes().empty() : lock_holder().has_value(); }
   /// Those that serve it now.
   std::vector<NodeRecord> nodes();
   /// Throws Error if nothing does.
-  void require_server() const;
+  void require_server();
 
   /// For checking edits. What will serve a database that has never been served is not known.
   [[nodiscard]] Host host_for_edits() const;
 
-  [[nodiscard]] const DatabaseFiles& files() const { return files_; }
-  [[nodiscard]] std::string name() const { return files_.tasks; }
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] bool is_cluster() const { return is_url(name_); }
   [[nodiscard]] const Host& host() const { return host_; }
   [[nodiscard]] Instant now() const { return now_; }
-  SqliteStore& store() { return *store_; }
+  Database& store() { return *store_; }
   Records& records() { return store_->records(); }
 
  private:
-  Situation situation_of(const Task& task);
+  [[nodiscard]] std::optional<pid_t> lock_holder() const;
+  Situation situation_of(const Task& task, const Progress& progress);
   Progress progress_of(const Task& task, std::optional<Progress> by_id);
   void assess(TaskView& view, std::optional<Progress> by_id);
 
-  DatabaseFiles files_;
+  std::string name_;
   const std::atomic<bool>* serving_;
-  Instant now_ = current_instant();
-  std::unique_ptr<SqliteStore> store_;
+  std::unique_ptr<Database> store_;
+  Instant now_;
   Host host_;
   bool was_served_ = false;
   std::uint64_t boot_;

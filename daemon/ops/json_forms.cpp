@@ -76,6 +76,7 @@ void add_run(JsonObject& object, const RunRecord& record) {
   object.add("slots", run.slots);
   object.add("detail", run.detail);
   object.add("origin", to_string(run.origin));
+  object.add("node", record.node);
 }
 
 void add_run_with_output(JsonObject& object, const RunRecord& record, std::string_view output) {

@@ -35,7 +35,7 @@ void append_objects(std::string& out, const Items& items, AddMembers add_members
   out += '[';
   for (const auto& item : items) {
     if (out.back() != '[') out += ',';
-    JsonObject object(out);
+    JsonObject object(out);  // NOLINT(misc-const-correctness): `add_members` changes it.
     add_members(object, item);
   }
   out += ']';

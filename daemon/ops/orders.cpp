@@ -1,6 +1,7 @@
 #include "ops/orders.hpp"
 
 #include <thread>
+#include <utility>
 
 #include <fmt/core.h>
 

@@ -25,8 +25,24 @@ std::string without_password(std::string_view url) {
   return fmt::format("{}{}{}", url.substr(0, colon < at ? colon + 1 : start), kMask, url.substr(at));
 }
 
+bool sounds_secret(std::string_view name) {
+  const std::string lower = lowercase(name);
+  return std::ranges::any_of(std::array{"pass", "pwd", "secret", "token", "key", "auth", "credential"},
+                             [&](const char* part) { return lower.find(part) != std::string::npos; });
+}
+
+std::string without_secret_parameters(std::string url) {
+  for (std::size_t start = url.find('?'); start != std::string::npos; start = url.find('&', start + 1)) {
+    const std::size_t end = std::min(url.find('&', start + 1), url.size());
+    const std::size_t equals = url.find('=', start);
+    if (equals < end && sounds_secret(url.substr(start, equals - start)))
+      url.replace(equals + 1, end - equals - 1, kMask);
+  }
+  return url;
+}
+
 std::string masked_url(std::string_view text) {
-  const std::string url = without_password(text);
+  const std::string url = without_secret_parameters(without_password(text));
   std::string shown;
   const char* rest = url.c_str();
   for (const std::string_view token : tokens_in(url))
@@ -38,8 +54,7 @@ bool is_secret(Column column, const std::string& name, const std::string& value)
   const std::string lower = lowercase(name);
   if (column == Column::headers)
     return lower != "content-type" && lower != "accept" && value.find("${") == std::string::npos;
-  return std::ranges::any_of(std::array{"pass", "pwd", "secret", "token", "key", "auth", "credential"},
-                             [&](const char* part) { return lower.find(part) != std::string::npos; });
+  return sounds_secret(name);
 }
 
 std::string masked_object(Column column, std::string_view text) {

@@ -51,7 +51,7 @@ std::vector<RowChange::Difference> differences(const TaskRow& from, const TaskRo
 
 class Syncer {
  public:
-  Syncer(SqliteStore& store, const Host& host, const SyncOptions& options, Remarks& remarks)
+  Syncer(Database& store, const Host& host, const SyncOptions& options, Remarks& remarks)
       : store_(store), editor_(store.editor()), host_(host), options_(options), remarks_(remarks) {}
 
   SyncResult run(std::vector<TaskSet>& sets) {
@@ -214,7 +214,7 @@ class Syncer {
     }
   }
 
-  SqliteStore& store_;
+  Database& store_;
   TaskEditor& editor_;
   const Host& host_;
   const SyncOptions& options_;
@@ -235,7 +235,7 @@ std::string SyncResult::summary() const {
                      count(removed), unchanged);
 }
 
-SyncResult sync_tasks(SqliteStore& store, const Host& host, std::vector<TaskSet>& sets,
+SyncResult sync_tasks(Database& store, const Host& host, std::vector<TaskSet>& sets,
                       const SyncOptions& options, Remarks& remarks) {
   SyncResult result;
   store.editor().transact([&] {

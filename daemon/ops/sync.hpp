@@ -43,7 +43,7 @@ struct SyncResult {
 /// In one transaction, which is kept only if `remarks` then holds no error. Rows are updated in place, and
 /// only if they differ, so they keep their phase, history and pauses. A crontab's entries are given their
 /// names.
-SyncResult sync_tasks(SqliteStore& store, const Host& host, std::vector<TaskSet>& sets,
+SyncResult sync_tasks(Database& store, const Host& host, std::vector<TaskSet>& sets,
                       const SyncOptions& options, Remarks& remarks);
 
 }  // namespace tickd

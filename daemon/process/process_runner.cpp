@@ -91,6 +91,7 @@ class ChildRunner final : public ProcessRunner {
 
   void start(Job job, JobListener& listener) override {
     JobProcess& process = add(std::move(job), listener);
+    if (process.job.run > 0) options_.warden.watch(process.key, 0);
     asio::post(spawners_, [this, &process] {
       asio::post(io_, [this, &process, spawned = spawn_for(process)]() mutable {
         on_spawned(process, std::move(spawned));
@@ -189,6 +190,8 @@ class ChildRunner final : public ProcessRunner {
     try {
       const LaunchPlan plan = plan_launch(process.job, options_.heritage);
       if (process.unwanted) return {.error = "it was stopped first"};
+      if (process.job.run > 0 && options_.warden.is_overdue())
+        return {.error = "its node's lease had run out"};
       Descriptor pipe = spawn({.plan = plan,
                                .heritage = options_.heritage,
                                .input = process.job.task->context.input,
@@ -208,6 +211,7 @@ class ChildRunner final : public ProcessRunner {
       finish(process);
       return;
     }
+    if (process.job.run > 0 && !process.outcome) options_.warden.watch(process.key, process.pid);
     process.output = read_pipe(std::move(spawned.pipe),
                                JobOutput(log_, process.job, *process.listener,
                                          process.job.run > 0 ? options_.output_limit : kOwnOutputLimit));
@@ -246,6 +250,7 @@ class ChildRunner final : public ProcessRunner {
     Outcome outcome = std::move(process.outcome).value();
     if (process.output) outcome.output = process.output->take_output();
     cgroups_.release(process.key);
+    options_.warden.let_go(process.key);
     const RunId run = process.job.run;
     JobListener& listener = *process.listener;
     processes_.erase(run);

@@ -4,6 +4,7 @@
 
 #include "log/job_output.hpp"
 #include "process/launch_plan.hpp"
+#include "process/warden.hpp"
 #include "tickd/descriptor.hpp"
 
 namespace boost::asio {
@@ -17,6 +18,7 @@ struct JobOptions {
   Heritage heritage;
   std::size_t output_limit = 0;
   std::size_t max_running = 0;
+  const Warden& warden;
 };
 
 /// A job's process and pipe, on their way from one daemon to its successor in the same process.

@@ -1,5 +1,7 @@
 #include "serve/crontab_watch.hpp"
 
+#include <utility>
+
 #include <fmt/core.h>
 #include <sys/stat.h>
 

@@ -65,13 +65,14 @@ class Daemon {
         handover_(handover),
         host_{.default_zone = settings.zone(),
               .on_failure = settings.on_failure,
-              .can_mail = !find_sendmail().empty()},
-        job_options_{
-            .heritage = heritage, .output_limit = settings.output_limit, .max_running = settings.max_running},
-        database_(
-            settings.database(),
-            {.allow_shared_folder = settings.allow_shared_folder, .trusted_group = settings.trusted_group},
-            settings.poll_interval, std::move(handover.lock)),
+              .can_mail = !find_sendmail().empty(),
+              .is_cluster = is_url(settings.database())},
+        warden_(std::move(handover.warden)),
+        job_options_{.heritage = heritage,
+                     .output_limit = settings.output_limit,
+                     .max_running = settings.max_running,
+                     .warden = warden_},
+        database_(ServedDatabase::open(settings.database(), serve_options(), std::move(handover.title))),
         log_(settings.log) {}
 
   /// True if it has filled in the handover for a reload.
@@ -81,12 +82,13 @@ class Daemon {
     if (phase_ == Phase::handing_over) {
       log_.notice(Level::info, fmt::format("reloading, with {} running", engine_.running_jobs()));
       handover_.jobs = processes_->pass_on();
-      handover_.lock = database_.pass_on();
+      handover_.title = database_->pass_on();
+      handover_.warden = warden_.copy_line();
       if (is_reload_owed_) kill(getpid(), SIGHUP);
       return true;
     }
     finish_mail();
-    database_.end();
+    database_->end();
     log_.notice(Level::info, "tickd stopped");
     return false;
   }
@@ -94,12 +96,24 @@ class Daemon {
  private:
   enum class Phase : std::uint8_t { serving, awaiting_lull, handing_over, stopping };
 
+  ServeOptions serve_options() {
+    return {.access = {.allow_shared_folder = settings_.allow_shared_folder,
+                       .trusted_group = settings_.trusted_group},
+            .poll_interval = settings_.poll_interval,
+            .node = {.identity = {.name = settings_.node},
+                     .labels = settings_.labels,
+                     .lease = settings_.lease,
+                     .zone = host_.default_zone.is_utc() ? "UTC" : host_.default_zone.name(),
+                     .on_deadline = [this](SteadyTime deadline) { warden_.set_deadline(deadline); }}};
+  }
+
   void begin() {
-    log_.notice(Level::info, fmt::format("tickd {} {}, pid {}, time zone {}", TICKD_VERSION,
+    log_.notice(Level::info, fmt::format("tickd {} {}, pid {}, time zone {}{}", TICKD_VERSION,
                                          handover_.is_reload ? "reloaded" : "starting", getpid(),
-                                         host_.default_zone.name()));
-    database_.begin(host_, observer_);
-    loop_.watch(database_.poll_timer().descriptor(), [this] { database_.poll_timer().read_events(); });
+                                         host_.default_zone.name(),
+                                         host_.is_cluster ? ", node " + database_->node() : ""));
+    database_->begin(host_, observer_);
+    loop_.watch(database_->descriptor(), [this] { database_->read_events(); });
     loop_.watch(signals_.get(), [this] { take_signal(); });
     if (settings_.crontab.empty()) return;
     crontab_.emplace(settings_, !handover_.is_reload, [this](Level level, const std::string& text) {
@@ -109,8 +123,8 @@ class Daemon {
 
   SteadyTime step() {
     if (phase_ == Phase::awaiting_lull) look_for_lull();
-    const SteadyTime next = database_.step(engine_);
-    if (web_) web_->note_pulse(!engine_.is_failing() && database_.can_write());
+    const SteadyTime next = database_->step(engine_);
+    if (web_) web_->note_pulse(!engine_.is_failing() && database_->can_write());
     mailer_.stop_overdue();
     reload_check_.stop_if_overdue();
     supervisor_.report(engine_.is_ready(), [this] { return status_text(); });
@@ -127,7 +141,7 @@ class Daemon {
   }
 
   bool is_done() {
-    if (phase_ == Phase::stopping) return database_.has_wound_down(engine_);
+    if (phase_ == Phase::stopping) return database_->has_wound_down(engine_);
     return phase_ == Phase::handing_over && engine_.can_hand_over() && !processes_->is_spawning() &&
            (mailer_.unsent() == 0 || steady_now() > phase_began_ + kWaitForMail);
   }
@@ -158,7 +172,7 @@ class Daemon {
       return;
     }
     log_.notice(Level::error, "not reloading, and going on as before: " + *refusal);
-    database_.note_refusal(*refusal);
+    database_->note_refusal(*refusal);
   }
 
   void look_for_lull() {
@@ -175,6 +189,7 @@ class Daemon {
 
   void begin_stopping() {
     engine_.stop_scheduling();
+    database_->drain();
     supervisor_.stopping();
     enter(Phase::stopping);
     if (engine_.running_jobs() == 0) return;
@@ -204,12 +219,13 @@ class Daemon {
   const std::vector<std::string>& arguments_;
   Handover& handover_;
   const Host host_;
+  Warden warden_;
   const JobOptions job_options_;
-  const Descriptor signals_ =
-      take_signals();  // Before any thread, and before the lock, which invites signals.
+  // Before any thread, and before the lock, which invites signals.
+  const Descriptor signals_ = take_signals();
   Supervisor supervisor_;
   EventLoop loop_;
-  ServedDatabase database_;
+  std::unique_ptr<ServedDatabase> database_;
   Log log_;
   boost::asio::steady_timer grace_{loop_.io()};
   std::unique_ptr<ProcessRunner> processes_ =
@@ -221,12 +237,13 @@ class Daemon {
                             [this](const std::optional<std::string>& refusal) { take_verdict(refusal); }};
   std::unique_ptr<web::WebService> web_ =
       settings_.listen.empty() ? nullptr : std::make_unique<web::WebService>(settings_, log_);
-  DaemonObserver observer_{log_, mailer_, web_.get(), database_.files().tasks};
+  DaemonObserver observer_{log_, mailer_, web_.get(), database_name(settings_.database())};
   Engine engine_{
-      {.clock = Clock::system(), .store = database_.store(), .runner = router_, .observer = observer_},
+      {.clock = database_->clock(), .store = database_->store(), .runner = router_, .observer = observer_},
       {.max_running = settings_.max_running,
        .host = host_,
        .retention = settings_.history,
+       .node = database_->node(),
        .boot = boot_fingerprint()}};
   std::optional<CrontabWatch> crontab_;
   Phase phase_ = Phase::serving;
@@ -239,7 +256,12 @@ class Daemon {
 int serve(const Settings& settings, const std::vector<std::string>& arguments) {
   check_log_file(settings);
   Handover handover = Handover::receive();
-  const Heritage heritage = become_daemon();
+  Heritage heritage = become_daemon();
+  if (is_url(settings.database())) {
+    std::erase_if(heritage.environment,
+                  [](const std::string& variable) { return variable.starts_with("PGPASSWORD="); });
+    if (!handover.warden) handover.warden = Warden::start();
+  }
   if (!Daemon(settings, arguments, heritage, handover).run()) return 0;
   umask(heritage.umask);
   setrlimit(RLIMIT_NOFILE, &heritage.open_files);

@@ -38,11 +38,17 @@ Json encode(const Handover& handover) {
                     {"cut_at", output.cut_at},
                     {"cut_bytes", output.cut_bytes}});
   }
-  return {{"program", handover.program}, {"lock", pass(handover.lock)}, {"jobs", std::move(jobs)}};
+  return {{"program", handover.program},      {"lock", pass(handover.title.lock)},
+          {"node", handover.title.node.name}, {"token", handover.title.node.token},
+          {"warden", pass(handover.warden)},  {"jobs", std::move(jobs)}};
 }
 
 Handover decode(const Json& json) {
-  Handover handover{.program = json.at("program"), .is_reload = true, .lock = take(json.at("lock"))};
+  Handover handover{
+      .program = json.at("program"),
+      .is_reload = true,
+      .title = {.lock = take(json.at("lock")), .node = {.name = json.at("node"), .token = json.at("token")}},
+      .warden = take(json.at("warden"))};
   for (const Json& job : json.at("jobs")) {
     handover.jobs.push_back(
         {.speaker = {.task_id = job.at("task_id"), .task = job.at("task"), .run = job.at("run")},
@@ -59,8 +65,8 @@ Handover decode(const Json& json) {
 Handover Handover::receive() {
   const char* number = std::getenv(kVariable);
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel gives the address as a number.
-  if (number == nullptr)
-    return {.program = std::filesystem::absolute(reinterpret_cast<const char*>(getauxval(AT_EXECFN)))};
+  const auto* const invoked_as = reinterpret_cast<const char*>(getauxval(AT_EXECFN));
+  if (number == nullptr) return {.program = std::filesystem::absolute(invoked_as)};
   const Descriptor file(std::stoi(number));
   unsetenv(kVariable);
   std::vector<std::uint8_t> bytes(

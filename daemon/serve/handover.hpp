@@ -1,6 +1,7 @@
 #pragma once
 
 #include "process/process_runner.hpp"
+#include "tickd/storage/serving.hpp"
 
 namespace tickd {
 
@@ -18,7 +19,8 @@ struct Handover {
 
   std::string program;  ///< As it was named at the start: a link there may lead to a newer binary by now.
   bool is_reload = false;
-  Descriptor lock;
+  Title title;
+  Descriptor warden;
   std::vector<PassedJob> jobs;
 };
 

@@ -14,6 +14,7 @@ namespace tickd {
 namespace {
 
 constexpr const char* kServedVariable = "TICKD_RELOAD_DB";
+constexpr const char* kNodeVariable = "TICKD_RELOAD_NODE";
 constexpr const char* kListenVariable = "TICKD_RELOAD_LISTEN";
 constexpr std::chrono::seconds kLongestCheck{30};
 /// No run has this id, and its output is not logged.
@@ -36,6 +37,7 @@ void check_web(const Settings& settings) {
 }  // namespace
 
 void check_log_file(const Settings& settings) {
+  if (is_url(settings.database())) return;
   const DatabaseFiles files(settings.database());
   std::error_code ignored;
   const std::filesystem::path log = weakly_canonical(absolute(settings.log.file, ignored), ignored);
@@ -44,15 +46,19 @@ void check_log_file(const Settings& settings) {
 }
 
 std::string check_before_serving(const Settings& settings) {
-  const DatabaseFiles files(settings.database());
-  if (const char* served = std::getenv(kServedVariable); served != nullptr && files.tasks != served)
+  const std::string location = settings.database();
+  if (const char* served = std::getenv(kServedVariable);
+      served != nullptr && database_name(location) != served)
     throw Error("db: another database takes a restart");
+  if (const char* node = std::getenv(kNodeVariable); node != nullptr && settings.node != node)
+    throw Error("node: another name takes a restart");
   std::ignore = settings.zone();
   check_log_file(settings);
   const Log log(settings.log);
-  check_access(
-      files, {.allow_shared_folder = settings.allow_shared_folder, .trusted_group = settings.trusted_group});
-  SqliteStore::check_not_newer(files);
+  if (!is_url(location))
+    check_access(DatabaseFiles(location), {.allow_shared_folder = settings.allow_shared_folder,
+                                           .trusted_group = settings.trusted_group});
+  Database::check_usable(location);
   if (!settings.crontab.empty() && access(settings.crontab.c_str(), R_OK) != 0)
     throw Error(fmt::format("crontab: cannot read {}: {}", settings.crontab.string(), errno_text()));
   if (!settings.listen.empty()) check_web(settings);
@@ -72,7 +78,8 @@ void ReloadCheck::start(const std::string& program, const std::vector<std::strin
     task.context.env.push_back(
         {.name = variable.substr(0, variable.find('=')), .value = variable.substr(variable.find('=') + 1)});
   }
-  task.context.env.push_back({.name = kServedVariable, .value = DatabaseFiles(settings.database()).tasks});
+  task.context.env.push_back({.name = kServedVariable, .value = database_name(settings.database())});
+  task.context.env.push_back({.name = kNodeVariable, .value = settings.node});
   task.context.env.push_back({.name = kListenVariable, .value = settings.listen});
   task_ = std::make_shared<Task>(std::move(task));
   is_stale_ = is_running();

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <sys/stat.h>
 
+#include "tickd/storage/database.hpp"
 #include "tickd/storage/files.hpp"
 #include "tickd/text.hpp"
 #include "tickd/text_file.hpp"
@@ -41,8 +42,11 @@ void generate(const fs::path& file) {
 }
 
 fs::path file_of(const Settings& settings) {
-  return settings.token_file.empty() ? DatabaseFiles(settings.database()).tasks += ".token"
-                                     : settings.token_file;
+  if (!settings.token_file.empty()) return settings.token_file;
+  if (is_url(settings.database()))
+    throw Error(
+        "listen: with PostgreSQL there is no folder to keep a token in; set TICKD_TOKEN or token_file");
+  return DatabaseFiles(settings.database()).tasks += ".token";
 }
 
 }  // namespace

@@ -61,7 +61,8 @@ CREATE TABLE run (
   exit_code    INTEGER,
   slots        INTEGER NOT NULL,
   origin       INTEGER NOT NULL DEFAULT 0,
-  detail       TEXT
+  detail       TEXT,
+  node         TEXT  -- Only a cluster has names for them.
 );
 -- Failures outlive the runs around them, and so the chain that led to them.
 CREATE INDEX run_failures ON run (task_key) WHERE status BETWEEN 3 AND 5;
@@ -78,6 +79,7 @@ CREATE TABLE open_run (
   process        TEXT,
   mutex          TEXT,
   timeout        INTEGER,
+  kill           TEXT,
   PRIMARY KEY (task_key, run_id)
 ) WITHOUT ROWID;
 CREATE UNIQUE INDEX open_run_mutex ON open_run (mutex) WHERE mutex IS NOT NULL;
@@ -116,10 +118,15 @@ CREATE TABLE service (
 
 -- See NodeRecord in storage/include/tickd/storage/records.hpp. It has one row.
 CREATE TABLE node (
-  name       TEXT PRIMARY KEY,
-  started_at INTEGER NOT NULL,
-  refused_at INTEGER,
-  refusal    TEXT
+  name        TEXT PRIMARY KEY,
+  started_at  INTEGER NOT NULL,
+  refused_at  INTEGER,
+  refusal     TEXT,
+  pid         INTEGER,  -- The rest are for a cluster.
+  pid_space   TEXT,
+  labels      TEXT,
+  lease_until INTEGER,
+  draining    INTEGER
 );
 
 CREATE VIEW runs AS
@@ -135,7 +142,8 @@ SELECT run.id AS id,
                    ELSE 'missed' END AS status,
        exit_code,
        slots,
-       detail
+       detail,
+       node
 FROM run JOIN progress ON progress.key = run.task_key;
 
 CREATE VIEW run_output AS

@@ -36,6 +36,7 @@ CREATE TABLE tasks (
   overlap     TEXT,
   missed      TEXT,
   mutex       TEXT,
+  node        TEXT,
 
   on_failure  TEXT,
   mailto      TEXT
@@ -65,6 +66,7 @@ CREATE TABLE tickd_requests (
 -- One row. user_version and application_id are left for an application that shares the file.
 CREATE TABLE tickd_meta (
   schema_version INTEGER NOT NULL,
-  database_id    INTEGER NOT NULL
+  database_id    INTEGER NOT NULL,
+  moved_to       TEXT  -- Set by tickd move, so that the tasks are not run from here too.
 );
-INSERT INTO tickd_meta VALUES (0, random());
+INSERT INTO tickd_meta (schema_version, database_id) VALUES (0, random());

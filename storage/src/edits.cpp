@@ -15,12 +15,12 @@ std::optional<TaskId> as_task_id(std::string_view text) {
   return error == std::errc{} && end == text.end() ? std::optional(id) : std::nullopt;
 }
 
-std::string suggestion_for(SqliteStore& store, std::string_view name) {
+std::string suggestion_for(Database& store, std::string_view name) {
   const std::vector<std::string> names = store.editor().names_like(name);
   return did_you_mean(name, std::vector<std::string_view>(names.begin(), names.end()));
 }
 
-TaskId find_task(SqliteStore& store, std::string_view name_or_id) {
+TaskId find_task(Database& store, std::string_view name_or_id) {
   if (const std::optional<TaskId> named = store.row_named(name_or_id)) return *named;
   const std::optional<TaskId> id = as_task_id(name_or_id);
   if (id && store.row(*id) != nullptr) return *id;
@@ -40,7 +40,7 @@ void assign(OwnedRow& row, const Assignments& assignments) {
   for (const auto& [column, value] : assignments) row[column] = value;
 }
 
-Task check_task(SqliteStore& store, const Host& host, const TaskRow& row) {
+Task check_task(Database& store, const Host& host, const TaskRow& row) {
   Task task = read_task(row, host, store);
   if (!task.error.empty())
     throw InvalidValue(task.error + (task.chain_fault == ChainFault::no_leader
@@ -53,7 +53,7 @@ Task check_task(SqliteStore& store, const Host& host, const TaskRow& row) {
   return task;
 }
 
-Task save_task(SqliteStore& store, const Host& host, OwnedRow& row) {
+Task save_task(Database& store, const Host& host, OwnedRow& row) {
   check_task(store, host, row.view());
   row.id == 0 ? void(row.id = store.editor().insert(row.view())) : store.editor().update(row.view());
   return check_task(store, host, row.view());  // Again, since a new name may have broken its own chain.

@@ -1,5 +1,7 @@
 #include "tickd/storage/files.hpp"
 
+#include <thread>
+
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <grp.h>
@@ -7,6 +9,7 @@
 #include <sys/stat.h>
 
 #include "tickd/error.hpp"
+#include "tickd/storage/database.hpp"
 #include "tickd/text.hpp"
 
 namespace tickd {
@@ -81,6 +84,7 @@ void create_folders(const fs::path& folder) {
 // Only the older kind, on the next byte, tells others whose it is.
 constexpr off_t kLockByte = 0;
 constexpr off_t kPidByte = 1;
+constexpr int kTriesForNamelessLock = 300;
 
 flock lock_on(off_t byte) { return {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1}; }
 
@@ -100,7 +104,12 @@ Descriptor take_lock(const DatabaseFiles& files) {
   create_private_file(files.lock);
   Descriptor file(open(files.lock.c_str(), O_RDWR | O_CLOEXEC | O_NOFOLLOW));
   flock lock = lock_on(kLockByte);
-  if (file && fcntl(file.get(), F_OFD_SETLK, &lock) == 0) return file;
+  // A killed daemon's child shares the lock until its exec, and shows no pid.
+  for (int tries = 0; file && tries < kTriesForNamelessLock; ++tries) {
+    if (fcntl(file.get(), F_OFD_SETLK, &lock) == 0) return file;
+    if (errno != EAGAIN || lock_holder(file) > 0) break;
+    std::this_thread::sleep_for(std::chrono::milliseconds{10});
+  }
   const std::string cause = errno_text();
   const std::optional<pid_t> pid = lock_holder(file);
   if (!pid) throw Error(fmt::format("cannot lock {}: {}", files.lock.string(), cause));
@@ -112,8 +121,7 @@ Descriptor take_lock(const DatabaseFiles& files) {
 }  // namespace
 
 DatabaseFiles::DatabaseFiles(const fs::path& task_file) {
-  if (task_file.string().find("://") != std::string::npos)
-    throw Error("db: a URL is not supported; give the path of a SQLite file");
+  if (is_url(task_file.native())) throw Error("this needs the path of a SQLite file, and not a URL");
   std::error_code error;
   tasks = fs::weakly_canonical(fs::absolute(task_file, error), error);
   if (error) throw Error(fmt::format("cannot reach {}: {}", task_file.string(), error.message()));

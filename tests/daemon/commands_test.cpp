@@ -85,7 +85,7 @@ TEST_F(Commands, ADeletedLockIsTakenAgain) {
 
 TEST_F(Commands, PathsThatCannotBeMeantAreRefused) {
   EXPECT_THAT(run("tickd serve --log-file ./tasks.db"), fails_with(1, "that is the database"));
-  EXPECT_THAT(run("tickd init --db postgresql://host/db"), fails_with(1, "a URL is not supported"));
+  EXPECT_THAT(run("tickd init --db mysql://host/db"), fails_with(1, "give the path of a SQLite file"));
   EXPECT_THAT(run("tickd init --db ."), fails_with(1, "is a folder"));
 }
 

@@ -104,6 +104,8 @@ class HookedStore final : public Store {
   }
   Edits refresh(Instant now) override { return real_->refresh(now); }
   void release() noexcept override { real_->release(); }
+  void prefetch(std::span<const TaskId> ids) override { real_->prefetch(ids); }
+  [[nodiscard]] std::uint64_t tenure() const override { return tenure_override.value_or(real_->tenure()); }
   [[nodiscard]] Provenance provenance() const override { return real_->provenance(); }
   std::optional<TaskId> row_named(std::string_view name) override { return real_->row_named(name); }
   std::optional<Progress> progress_by_key(TaskKey key) override { return real_->progress_by_key(key); }
@@ -135,6 +137,7 @@ class HookedStore final : public Store {
 
   std::function<void()> before_commit;
   std::function<void()> after_commit;
+  std::optional<std::uint64_t> tenure_override;
   std::size_t rows_read = 0;
   std::size_t lost = 0;
 

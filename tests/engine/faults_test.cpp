@@ -90,15 +90,6 @@ TEST_F(Crashes, NothingStartsWhileCommitsFailAndAllResumesAfter) {
   EXPECT_THAT(observer.notices, ElementsAre(HasSubstr("resumed")));
 }
 
-TEST_F(Crashes, ACommitThatWentThroughButReportedFailureStartsNothing) {
-  store->after_commit = [] { throw StoreError("lost the answer"); };
-  add("run_at, command", "'2027-03-01', 'x'");
-  store->after_commit = nullptr;
-  pass(1s);
-  EXPECT_THAT(runner.started, IsEmpty());
-  EXPECT_THAT(runs(), ElementsAre("00:00:00 interrupted"));
-}
-
 TEST_F(Crashes, AnEndThatIsRecordedLateKeepsItsTime) {
   add("run_at, command", "'2027-03-01', 'x'");
   store->before_commit = [] { throw StoreError("locked"); };

@@ -13,6 +13,7 @@ class FileEdits : public EngineTest {
 
   /// In another process, since closing a database file in this one would drop the engine's locks.
   void shell(const std::string& command) const {
+    // NOLINTNEXTLINE(bugprone-command-processor)
     ASSERT_EQ(std::system(("cd " + folder.path().string() + " && " + command).c_str()), 0) << command;
   }
 

@@ -12,6 +12,9 @@ std::string printable(std::string_view text);
 
 bool is_utf8(std::string_view text);
 
+/// Bytes that are not UTF-8 become U+FFFD.
+std::string as_utf8(std::string_view text);
+
 /// Appends `text` as a JSON string. Bytes that are not UTF-8 become U+FFFD.
 void append_json_string(std::string& out, std::string_view text);
 

@@ -41,7 +41,7 @@ void Batch::add(const Errand& errand) {
     workspace_.timers.clear(errand.ref.id);
     workspace_.logged_errors.erase(errand.ref.id);
   }
-  if (!found || leave_alone(*found) || !enter(errand, *found)) return;
+  if (!found || leave_alone(errand, *found) || !enter(errand, *found)) return;
 
   if (found->task) input_bytes_ += found->task->context.input.size();
   Item item{.errand = errand, .task = found->task, .former_id = found->progress.footing.task_id};
@@ -57,6 +57,7 @@ void Batch::add(const Errand& errand) {
     item.decision =
         (workspace_.stopping ? preview : decide)(item.task.get(), std::move(found->progress), situation);
     workspace_.relay.pass_on(item.known_row(), item.decision, situation.now);
+    nudge_others(errand.ref.id, false, item.decision);
     for (const Run& run : item.decision.progress.open) {
       if (!is_start(run)) continue;
       workspace_.admission.take(demand_of(*item.task));
@@ -68,23 +69,46 @@ void Batch::add(const Errand& errand) {
 }
 
 /// True if nothing is to be decided for the task here and now. News of its jobs is still recorded.
-bool Batch::leave_alone(const Found& found) {
-  if (!workspace_.holds_back_calls || !found.task || !std::holds_alternative<HttpCall>(found.task->action))
+bool Batch::leave_alone(const Errand& errand, const Found& found) {
+  if (found.stands_aside) return false;
+  const TaskRef ref{.id = found.task ? found.task->id : found.progress.footing.task_id.value_or(0),
+                    .key = found.progress.key};
+  if (!workspace_.share.decides(ref.id, found.task.get())) {
+    for (const TaskId id : {ref.id, errand.ref.id}) workspace_.timers.clear(id);
+    workspace_.admission.leave_line(ref.key);
+    // The id may have gone to another row, which this node does decide.
+    if (errand.ref.key != 0 && errand.ref.id != ref.id)
+      workspace_.agenda.add_edit(errand.ref.id, Errand::Cause::quiet);
+  } else if (workspace_.holds_back_calls && found.task &&
+             std::holds_alternative<HttpCall>(found.task->action)) {
+    workspace_.held_back.insert(ref.id);
+  } else {
     return false;
-  workspace_.held_back.insert(found.task->id);
-  if (workspace_.jobs.task_at_start(found.progress))
-    add_settlement({.ref = {.id = found.task->id, .key = found.progress.key}}, true);
+  }
+  if (workspace_.jobs.has_any(found.progress)) add_settlement({.ref = ref}, true);
   return true;
 }
 
+/// A task's decider and the nodes that run its jobs hear of each other's commits.
+void Batch::nudge_others(TaskId id, bool is_settlement, Decision& decision) const {
+  if (!workspace_.share.is_in_cluster()) return;
+  const auto is_for_another = [&](const Run& run) {
+    return run.unsaved && run.holding && run.holding->owner != workspace_.options.node;
+  };
+  if (is_settlement || std::ranges::any_of(decision.progress.open, is_for_another))
+    decision.nudges.push_back(decision.progress.footing.task_id.value_or(id));
+}
+
 /// Whether a follower is valid depends on the row that it names.
-void Batch::revisit_followers(const Item& item) {
+void Batch::revisit_followers(Item& item) {
   if (item.decision.change == Change::none && !(item.task && has_new_error(*item.task))) return;
   const std::string& name = item.decision.progress.footing.name;
   for (const std::string_view leader :
        {std::string_view(name), name == item.former_name ? "" : std::string_view(item.former_name)}) {
-    for (const Follower& follower : workspace_.relay.followers_of(leader))
+    for (const Follower& follower : workspace_.relay.followers_of(leader)) {
       workspace_.agenda.add_edit(follower.id, Errand::Cause::other);
+      item.decision.nudges.push_back(follower.id);
+    }
   }
 }
 
@@ -98,6 +122,7 @@ void Batch::add_settlement(const Errand& errand, bool rows_are_readable) {
   const Situation situation = situation_with_jobs(errand.ref.id, found.progress);
   Decision decision = settle(found.task.get(), std::move(found.progress), situation);
   workspace_.relay.pass_on(found.task.get(), decision, situation.now);
+  nudge_others(errand.ref.id, true, decision);
   items_.push_back({.errand = errand,
                     .kind = Item::Kind::settlement,
                     .task = found.task,
@@ -107,6 +132,11 @@ void Batch::add_settlement(const Errand& errand, bool rows_are_readable) {
 Situation Batch::situation_with_jobs(TaskId id, const Progress& progress) {
   Situation situation = workspace_.situation(id);
   workspace_.jobs.collect_reports(progress, workspace_.time.steady(), reports_);
+  for (const Run& run : progress.open) {
+    static const Outcome lost{.status = Status::interrupted, .detail = "its node was lost while it ran"};
+    if (run.holding && workspace_.share.is_lost(run.holding->owner))
+      reports_.push_back({.run = run.id, .outcome = &lost});
+  }
   situation.jobs = reports_;
   return situation;
 }
@@ -120,6 +150,8 @@ Situation Batch::situation_for(const Errand& errand, const Found& found) {
 
   situation.pauses = workspace_.pauses.bearing_on(*found.task);
   situation.capacity = capacity_for(errand, found);
+  if (!situation.capacity.has_node)
+    situation.boot = found.progress.footing.boot;  // Ours is not the one meant.
   if (needs_history(*found.task, found.progress, situation.now)) {
     history_ = workspace_.store.claimed_slots(found.progress);
     situation.history = history_;
@@ -129,6 +161,7 @@ Situation Batch::situation_for(const Errand& errand, const Found& found) {
 
 Capacity Batch::capacity_for(const Errand& errand, const Found& found) {
   workspace_.take_note_of(*found.task);
+  if (!workspace_.share.may_run(*found.task)) return {.has_node = false};
   const Demand demand = demand_of(*found.task);
   Capacity capacity =
       workspace_.admission.offer(found.progress.key, demand, errand.cause == Errand::Cause::called);
@@ -142,7 +175,9 @@ Capacity Batch::capacity_for(const Errand& errand, const Found& found) {
 }
 
 bool Batch::is_start(const Run& run) const {
-  return run.unsaved && run.status == Status::running && !workspace_.jobs.has(run.id);
+  return run.unsaved && run.status == Status::running &&
+         run.holding.value().owner == workspace_.options.node &&
+         (!workspace_.jobs.has(run.id) || workspace_.jobs.never_started(run.id));
 }
 
 std::size_t Batch::commit_and_act() {
@@ -166,7 +201,12 @@ std::size_t Batch::commit_and_act() {
 }
 
 void Batch::abandon() {
-  for (const Item& item : items_) give_back(item);
+  for (const Item& item : items_) {
+    give_back(item);
+    for (const Run& run : item.decision.progress.open) {
+      if (run.id != 0 && is_start(run)) workspace_.unstarted.insert(run.id);
+    }
+  }
   clear();
 }
 
@@ -218,6 +258,21 @@ void Batch::report_row(const Item& item, Subject subject) {
   if (change != Change::none) workspace_.observer.task_changed(subject, change, item.decision.next_slot);
 }
 
+void Batch::start_job(const Item& item, Subject subject, const Run& run) {
+  const TaskRef ref{.id = subject.id, .key = item.decision.progress.key};
+  Job job = workspace_.job_for(run, ref.key, item.task);
+  workspace_.unstarted.erase(run.id);
+  if (workspace_.tenure != 0 && workspace_.store.tenure() == workspace_.tenure) {
+    workspace_.observer.run_changed(subject, run);
+    workspace_.jobs.start(ref, std::move(job), demand_of(*item.task));
+    return;
+  }
+  // The lease ran out during the commit.
+  workspace_.admission.give_back(demand_of(*item.task));
+  workspace_.jobs.take_back(ref, job);
+  workspace_.agenda.add_urgent({.ref = ref});
+}
+
 void Batch::act_on_runs(Item& item, Subject subject) {
   Decision& decision = item.decision;
   for (const Run& run : decision.finished) {
@@ -226,11 +281,10 @@ void Batch::act_on_runs(Item& item, Subject subject) {
   }
   for (Run& run : decision.progress.open) {
     if (is_start(run)) {
-      workspace_.observer.run_changed(subject, run);
-      workspace_.jobs.start({.id = subject.id, .key = decision.progress.key},
-                            workspace_.job_for(run, decision.progress.key, item.task), demand_of(*item.task));
+      start_job(item, subject, run);
     } else if (run.unsaved && run.status != Status::running) {
       workspace_.observer.run_changed(subject, run);
+      if (!run.holding) workspace_.jobs.forget(run.id);
     }
     if (!run.output.bytes.empty()) workspace_.jobs.output_saved(run.id);
     run.output = {};

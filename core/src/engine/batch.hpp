@@ -40,7 +40,8 @@ class Batch {
   };
 
   bool enter(const Errand& errand, const Found& found);
-  bool leave_alone(const Found& found);
+  bool leave_alone(const Errand& errand, const Found& found);
+  void nudge_others(TaskId id, bool is_settlement, Decision& decision) const;
   Situation situation_with_jobs(TaskId id, const Progress& progress);
   Situation situation_for(const Errand& errand, const Found& found);
   Capacity capacity_for(const Errand& errand, const Found& found);
@@ -50,7 +51,8 @@ class Batch {
   void act(Item& item);
   void report_row(const Item& item, Subject subject);
   void act_on_runs(Item& item, Subject subject);
-  void revisit_followers(const Item& item);
+  void revisit_followers(Item& item);
+  void start_job(const Item& item, Subject subject, const Run& run);
   void look_ahead(Item& item);
   void clear();
 

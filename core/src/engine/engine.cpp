@@ -1,8 +1,10 @@
 #include "tickd/engine/engine.hpp"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include "engine/batch.hpp"
 #include "engine/pruner.hpp"
@@ -51,6 +53,7 @@ class Engine::Impl {
     // Timers come before the reading of the time, so that none finds its slot still ahead.
     workspace_.scheduler.run_due();
     watch_clock();
+    watch_lease();
     if (workspace_.time.steady() < retry_at_) return;
     const SnapshotGuard guard(workspace_.store);
     try {
@@ -98,6 +101,16 @@ class Engine::Impl {
     if (step < 0ms) survey_.restart();
   }
 
+  void watch_lease() {
+    const std::uint64_t tenure = workspace_.store.tenure();
+    const std::uint64_t before = std::exchange(workspace_.tenure, tenure);
+    if (before == tenure || before == 0) return;
+    workspace_.observer.notice(Level::error, fmt::format("this node's lease has run out; ending {} running",
+                                                         workspace_.jobs.running()));
+    workspace_.jobs.cut_off();
+    must_recover_ = true;
+  }
+
   bool schedule_unless_unavailable() {
     try {
       workspace_.stopping ? wind_down() : schedule();
@@ -123,6 +136,7 @@ class Engine::Impl {
     fill_batch();
     const bool had_work = !errands_.empty();
     commit();
+    workspace_.relay.dismiss_undeliverable();
     if (had_work || workspace_.agenda.empty()) report_recovery();
     if (!ready_ && !survey_.in_progress() && !workspace_.agenda.has_edits()) {
       ready_ = true;
@@ -135,6 +149,7 @@ class Engine::Impl {
   /// seen.
   void wind_down() {
     take_edits();
+    if (must_recover_ && ready_) recover_runs();
     Agenda& agenda = workspace_.agenda;
     agenda.clear_due();
     agenda.take_urgent(errands_);
@@ -145,6 +160,7 @@ class Engine::Impl {
   }
 
   void decide_from(std::size_t first) {
+    workspace_.finder.prefetch(std::span(errands_).subspan(first));
     for (std::size_t i = first; i < errands_.size(); ++i) batch_.add(errands_[i]);
   }
 
@@ -167,8 +183,29 @@ class Engine::Impl {
         workspace_.agenda.add_edit(id, Errand::Cause::edit);
       }
     }
+    for (const TaskId id : edits.nudged) {
+      workspace_.finder.forget(id);
+      workspace_.agenda.add_urgent({.ref = {.id = id}});
+    }
+    if (edits.roster) take_roster(*edits.roster);
     for (const Errand& errand : std::exchange(settled_blind_, {})) workspace_.agenda.add_urgent(errand);
     refresh_copies();
+    if (workspace_.tenure == 0) throw StoreError("this node's lease has not been renewed");
+  }
+
+  void take_roster(const Roster& roster) {
+    std::vector<std::string> names;
+    for (const Member& member : roster.members)
+      names.push_back(member.name + (member.is_draining ? " (stopping)" : ""));
+    const Roster before = workspace_.share.update(roster).value_or(Roster{});
+    if (roster != before)
+      workspace_.observer.notice(Level::info, fmt::format("the nodes are {}", fmt::join(names, ", ")));
+    for (const Member& member : before.members) {
+      if (roster.find(member.name) == nullptr) departed_.push_back(member.name);
+    }
+    survey_.restart_as_first();
+    workspace_.relay.expect();
+    must_recover_ = true;
   }
 
   /// Each flag stays up until its reads have worked.
@@ -189,30 +226,52 @@ class Engine::Impl {
   /// Takes over this node's open runs. Jobs that are still alive get their places before anything else
   /// starts.
   void recover_runs() {
-    const std::string& node = workspace_.options.node;
-    for (const TaskKey key : workspace_.store.tasks_running_on(node)) {
-      const std::optional<Progress> progress = workspace_.store.progress_by_key(key);
-      if (!progress) continue;
-      const TaskRef ref{.id = progress->footing.task_id.value_or(0), .key = key};
-      const TaskRow* row = progress->footing.task_id ? workspace_.store.row(ref.id) : nullptr;
-      const auto task =
-          row == nullptr ? nullptr
-                         : std::make_shared<Task>(read_task(*row, workspace_.options.host, workspace_.store));
-      for (const Run& run : progress->open) {
-        if (!run.holding || run.holding->owner != node || workspace_.jobs.has(run.id)) continue;
-        workspace_.jobs.adopt(ref, workspace_.job_for(run, key, task), run, workspace_.time.now());
-        workspace_.agenda.add_urgent({.ref = ref});
-      }
+    std::unordered_set<RunId> open;
+    for (const TaskKey key : workspace_.store.tasks_running_on(workspace_.options.node)) {
+      if (const std::optional<Progress> progress = workspace_.store.progress_by_key(key))
+        recover_runs_of(*progress, open);
+    }
+    workspace_.jobs.keep_only(open);
+    workspace_.unstarted.clear();
+    for (; !departed_.empty(); departed_.pop_back()) {
+      for (const TaskKey key : workspace_.store.tasks_running_on(departed_.back()))
+        workspace_.agenda.add_urgent({.ref = {.key = key}});
     }
     workspace_.relay.expect();
     must_recover_ = false;
   }
 
+  void recover_runs_of(const Progress& progress, std::unordered_set<RunId>& open) {
+    const TaskRef ref{.id = progress.footing.task_id.value_or(0), .key = progress.key};
+    const TaskRow* row = progress.footing.task_id ? workspace_.store.row(ref.id) : nullptr;
+    const auto task =
+        row == nullptr ? nullptr
+                       : std::make_shared<Task>(read_task(*row, workspace_.options.host, workspace_.store));
+    for (const Run& run : progress.open) {
+      if (!run.holding || run.holding->owner != workspace_.options.node) continue;
+      open.insert(run.id);
+      if (workspace_.jobs.has(run.id)) continue;
+      const Job job = workspace_.job_for(run, ref.key, task);
+      workspace_.unstarted.contains(run.id) ? workspace_.jobs.take_back(ref, job)
+                                            : workspace_.jobs.adopt(ref, job, run, workspace_.time.now());
+    }
+    workspace_.agenda.add_urgent({.ref = ref});
+  }
+
+  /// Whether the task's summonses are for this node to answer, now.
+  bool answers_for(TaskId id) {
+    if (workspace_.held_back.contains(id)) return false;
+    if (!workspace_.share.is_in_cluster()) return true;
+    const TaskRow* row = workspace_.store.row(id);
+    if (row == nullptr) return workspace_.share.decides(id, nullptr);
+    const Task task = parse_task(*row, workspace_.options.host.default_zone);
+    return workspace_.share.decides(id, &task);
+  }
+
   /// Ended jobs come first, since they free places; then those in line; then newcomers.
   void fill_batch() {
     workspace_.agenda.take_urgent(errands_);
-    workspace_.relay.fetch(workspace_.time.now(), errands_,
-                           [this](TaskId id) { return !workspace_.held_back.contains(id); });
+    workspace_.relay.fetch(workspace_.time.now(), errands_, [this](TaskId id) { return answers_for(id); });
     decide_from(0);
     for (std::size_t calls = 0; calls < workspace_.options.max_running; ++calls) {
       const std::optional<TaskRef> called = workspace_.admission.call_next();
@@ -265,6 +324,7 @@ class Engine::Impl {
   Pruner pruner_;
   std::vector<Errand> errands_;        // Those of the batch in hand.
   std::vector<Errand> settled_blind_;  // Those that still need a look with their row.
+  std::vector<std::string> departed_;  // Nodes whose runs have yet to be looked at.
   SteadyTime retry_at_;
   SteadyTime mutex_retry_at_;
   bool rows_changed_ = true;

@@ -1,6 +1,7 @@
 #include "engine/job_table.hpp"
 
 #include <algorithm>
+#include <climits>
 
 namespace tickd {
 namespace {
@@ -46,6 +47,33 @@ void JobTable::adopt(TaskRef ref, const Job& job, const Run& run, Instant now) {
   admission_.take(entry.demand);
   if (holding.timeout)
     entry.timeout = time_out(run.id, *holding.timeout, std::max(0ms, now - run.started_at.value()));
+}
+
+void JobTable::take_back(TaskRef ref, const Job& job) {
+  jobs_[job.run] = Entry{.ref = ref, .task = job.task, .never_started = true, .outcome = Outcome{}};
+}
+
+void JobTable::cut_off() {
+  constexpr int kShellsCodeForSignal = 128;
+  constexpr std::string_view kWhy = "its node lost touch with the database";
+  stop_all(Status::interrupted, kWhy);
+  // While this thread was held up, jobs may have been ended for it.
+  for (auto& [run, entry] : jobs_) {
+    std::optional<Outcome>& outcome = entry.outcome;
+    if (!outcome || outcome->status != Status::failed ||
+        outcome->exit_code.value_or(INT_MAX) <= kShellsCodeForSignal)
+      continue;
+    outcome->status = Status::interrupted;
+    outcome->detail = kWhy;
+  }
+}
+
+void JobTable::keep_only(const std::unordered_set<RunId>& open) {
+  for (auto& [run, entry] : jobs_) {
+    entry.is_stray = !open.contains(run);
+    if (entry.is_stray) stop(run, Status::interrupted, "");
+  }
+  std::erase_if(jobs_, [](const auto& job) { return job.second.is_stray && job.second.outcome; });
 }
 
 void JobTable::stop(RunId run, Status status, std::string_view why) {
@@ -108,6 +136,7 @@ void JobTable::job_ended(RunId run, Outcome outcome) {
   --running_;
   admission_.give_back(entry.demand);
   on_news_(entry.ref);
+  if (entry.is_stray) forget(run);
 }
 
 void JobTable::collect_reports(const Progress& progress, SteadyTime now, std::vector<JobReport>& into) const {
@@ -119,8 +148,9 @@ void JobTable::collect_reports(const Progress& progress, SteadyTime now, std::ve
     into.push_back({.run = run.id,
                     .process = entry.process,
                     .survived_crash = entry.survived_crash,
+                    .never_started = entry.never_started,
                     .output = entry.output && entry.output_size > 0 ? &*entry.output : nullptr,
-                    .outcome = entry.outcome ? &*entry.outcome : nullptr,
+                    .outcome = entry.outcome && !entry.never_started ? &*entry.outcome : nullptr,
                     .since_end = std::chrono::floor<Duration>(now - entry.ended_at.value_or(now))});
   }
 }

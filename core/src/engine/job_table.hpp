@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "engine/admission.hpp"
 #include "tickd/engine/runner.hpp"
@@ -29,12 +31,23 @@ class JobTable final : private JobListener {
   /// Takes over a run that an earlier daemon left open, whether its job is alive or not.
   void adopt(TaskRef ref, const Job& job, const Run& run, Instant now);
 
+  /// Takes over a run of this engine's that is on record as started, and was not.
+  void take_back(TaskRef ref, const Job& job);
+
   /// Ends a job, whose run will read `status`. The first reason given stands.
   void stop(RunId run, Status status, std::string_view why);
   void stop_all(Status status, std::string_view why);
 
+  /// For when the node's lease has run out.
+  void cut_off();
+
+  /// Ends and forgets the jobs of all other runs, which are closed in the Store already.
+  void keep_only(const std::unordered_set<RunId>& open);
+
   /// For when what a living job has printed is on record.
   void output_saved(RunId run) { jobs_.at(run).output.reset(); }
+
+  [[nodiscard]] bool never_started(RunId run) const { return has(run) && jobs_.at(run).never_started; }
 
   /// For when a run's end is on record.
   void forget(RunId run) { jobs_.erase(run); }
@@ -46,6 +59,10 @@ class JobTable final : private JobListener {
   /// None has ended, or is being stopped.
   [[nodiscard]] bool all_are_undisturbed() const;
   [[nodiscard]] bool is_stopping_any() const;
+
+  [[nodiscard]] bool has_any(const Progress& progress) const {
+    return std::ranges::any_of(progress.open, [this](const Run& run) { return has(run.id); });
+  }
 
   /// Valid until a job is forgotten.
   void collect_reports(const Progress& progress, SteadyTime now, std::vector<JobReport>& into) const;
@@ -59,6 +76,8 @@ class JobTable final : private JobListener {
     std::shared_ptr<const Task> task;
     Demand demand;
     bool survived_crash = false;
+    bool never_started = false;
+    bool is_stray = false;  // Its run is closed.
     std::string process;
     std::optional<Output> output;  // Yet to be stored.
     std::size_t output_size = 0;

@@ -1,6 +1,7 @@
 #include "engine/relay.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -35,19 +36,24 @@ std::optional<TaskId> Relay::target_of(const Summons& summons) {
 
 void Relay::fetch(Instant now, std::vector<Errand>& errands, const std::function<bool(TaskId)>& is_wanted) {
   fetched_.clear();
+  undeliverable_.clear();
   if (!expecting_) return;
   std::vector<Summons> pending = store_.pending_summonses(now, kShare);
 
-  std::vector<Summons> undeliverable;
   for (Summons& summons : pending) {
     const std::optional<TaskId> id = target_of(summons);
-    (id ? fetched_[*id] : undeliverable).push_back(std::move(summons));
+    (id ? fetched_[*id] : undeliverable_).push_back(std::move(summons));
   }
   std::erase_if(fetched_, [&](const auto& entry) { return !is_wanted(entry.first); });
-  expecting_ = !fetched_.empty() || !undeliverable.empty();
-  if (!undeliverable.empty()) store_.dismiss(undeliverable);
-  for (const Summons& summons : undeliverable) report_undeliverable(summons);
+  expecting_ = !fetched_.empty() || !undeliverable_.empty();
+
   for (const auto& [id, summonses] : fetched_) errands.push_back({.ref = {.id = id}});
+}
+
+void Relay::dismiss_undeliverable() {
+  if (undeliverable_.empty()) return;
+  store_.dismiss(undeliverable_);
+  for (const Summons& summons : std::exchange(undeliverable_, {})) report_undeliverable(summons);
 }
 
 void Relay::report_undeliverable(const Summons& summons) {

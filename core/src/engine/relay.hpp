@@ -25,6 +25,9 @@ class Relay {
   void fetch(Instant now, std::vector<Errand>& errands, const std::function<bool(TaskId)>& is_wanted);
   [[nodiscard]] std::span<const Summons> fetched_for(TaskId id) const;
 
+  /// Answers those of the last `fetch` whose task is gone.
+  void dismiss_undeliverable();
+
   /// Adds the summonses that the decision's ended slots and troubles call for.
   void pass_on(const Task* task, Decision& decision, Instant now);
 
@@ -43,6 +46,7 @@ class Relay {
   bool has_chains_ = false;
   bool expecting_ = false;
   std::map<TaskId, std::vector<Summons>> fetched_;
+  std::vector<Summons> undeliverable_;
 };
 
 }  // namespace tickd

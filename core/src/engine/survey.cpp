@@ -70,6 +70,10 @@ void Survey::inspect(const Scanned& scanned) {
 
   ++rows_seen_;
   const Task task = read_task(*scanned.row, workspace_.options.host, workspace_.store);
+  if (!workspace_.share.decides(task.id, &task)) {
+    workspace_.timers.clear(task.id);
+    return;
+  }
   workspace_.take_note_of(task);
   const Situation situation = workspace_.situation(task.id);
   const bool is_new = scanned.progress == nullptr;

@@ -16,6 +16,12 @@ class Survey {
   /// Starts again from the top.
   void restart();
 
+  /// For when tasks have come to this node that it has no timers for.
+  void restart_as_first() {
+    restart();
+    is_first_ = true;
+  }
+
   /// Asks for a survey at a time when it costs little: an application may commit to its own tables all day.
   void request() { requested_ = true; }
 

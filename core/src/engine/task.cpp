@@ -28,6 +28,7 @@ class RowParser {
     try {
       if (has(Column::on_failure) && text_.size() <= info(column_).max_bytes) task_.on_failure = text_;
       if (has(Column::tags)) task_.tags = text_;
+      if (has(Column::node)) task_.node = text_;
       if (has(Column::enabled)) task_.enabled = parse_boolean(text_);
       check_sizes();
       check_name();

@@ -46,6 +46,14 @@ std::optional<Found> TaskFinder::find(TaskRef ref, Instant now) {
   return found;
 }
 
+void TaskFinder::prefetch(std::span<const Errand> errands) {
+  std::vector<TaskId> ids;
+  for (const Errand& errand : errands) {
+    if (!kept_.contains(errand.ref.id)) ids.push_back(errand.ref.id);
+  }
+  store_.prefetch(ids);
+}
+
 void TaskFinder::keep(std::shared_ptr<const Task> task, Progress progress) {
   if (kept_.size() >= kMostKept || task->context.input.size() > kLargestKeptInput) return;
   const TaskId id = task->id;

@@ -4,6 +4,7 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
+#include "engine/agenda.hpp"
 #include "tickd/engine/store.hpp"
 
 namespace tickd {
@@ -27,6 +28,10 @@ class TaskFinder {
 
   void keep(std::shared_ptr<const Task> task, Progress progress);
 
+  /// Has the Store read ahead for the errands.
+  void prefetch(std::span<const Errand> errands);
+
+  void forget(TaskId id) { kept_.erase(id); }
   void forget_all() { kept_.clear(); }
 
  private:

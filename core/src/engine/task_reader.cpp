@@ -77,6 +77,9 @@ Task read_task(const TaskRow& row, const Host& host, RowSource& rows) {
   Task task = parse_task(row, host.default_zone, rows.seed());
   if (task.on_failure.empty() && !host.on_failure.empty()) task.on_failure = host.on_failure;
   if (task.error.empty() && !host.runs_anything) task.error = action_problem(task, host);
+  if (task.error.empty() && host.is_cluster && task.node.empty() &&
+      task.schedule.as<Schedule::Reboot>() != nullptr)
+    task.error = "node: in a cluster, @reboot needs the name of the node whose boot it means";
   if (const std::string_view leader = trim(row[Column::after_task]); !leader.empty())
     check_chain(task, std::string(leader), rows);
   task.lacks_alert_task = !task.on_failure.empty() && !rows.row_named(task.on_failure);

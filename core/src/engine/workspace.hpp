@@ -9,6 +9,7 @@
 #include "engine/job_table.hpp"
 #include "engine/pause_watch.hpp"
 #include "engine/relay.hpp"
+#include "engine/share.hpp"
 #include "engine/task_finder.hpp"
 #include "engine/task_timers.hpp"
 #include "tickd/engine/engine.hpp"
@@ -53,6 +54,8 @@ struct Workspace {
   Store& store;
   Observer& observer;
   ClockWatch time;
+  Share share{options.node};
+  std::uint64_t tenure = store.tenure();  ///< Under which its jobs run.
   Provenance provenance;
   Agenda agenda;
   Scheduler scheduler;
@@ -62,6 +65,8 @@ struct Workspace {
   PauseWatch pauses;
   Admission admission;
   JobTable jobs;
+  /// Runs whose start may be on record, though their jobs were not started.
+  std::unordered_set<RunId> unstarted;
   bool has_recurring_jobs = false;
   bool holds_back_calls = false;
   std::unordered_set<TaskId> held_back;

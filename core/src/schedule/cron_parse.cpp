@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 #include <span>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -228,7 +229,8 @@ class CronParser {
     if (quartz() && !from_range && *number > field.max) {
       fail(fmt::format("{} step {} is above quartz's limit of {}", field.name, text, field.max));
     }
-    if (oddities_ != nullptr && *number > field.max - field.min + 1) {
+    if (oddities_ != nullptr && *number > field.max - field.min + 1 &&
+        !std::exchange(has_noted_step_, true)) {
       oddities_->push_back(
           fmt::format("{} step {} is longer than the field, and steps do not carry over; use interval",
                       field.name, text));
@@ -378,6 +380,7 @@ class CronParser {
   std::string_view expression_;
   std::uint64_t seed_;
   std::vector<std::string>* oddities_;
+  mutable bool has_noted_step_ = false;
   Dialect dialect_ = Dialect::unix_cron;
   CronFields fields_;
 };

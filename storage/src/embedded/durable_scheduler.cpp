@@ -53,9 +53,10 @@ class DurableScheduler::Impl {
               .on_failure = options_.on_failure,
               .handlers = std::vector<std::string>{},
               .can_mail = false},
-        database_(task_file, options_.access, kPollInterval),
-        edited_(SqliteStore::open(database_.files(),
-                                  {.mode = SqliteOptions::Mode::inspect, .now = current_instant()})) {
+        files_(task_file),
+        database_(
+            ServedDatabase::open(files_.tasks, {.access = options_.access, .poll_interval = kPollInterval})),
+        edited_(Database::inspect(files_.tasks)) {
     if (options_.max_running == 0) throw Error("max_running must be at least 1");
     if (!alarm_) throw Error("cannot create an event descriptor: " + errno_text());
   }
@@ -77,7 +78,7 @@ class DurableScheduler::Impl {
   void stop() { thread_ = {}; }
 
   /// Runs `work` in a transaction on the task file.
-  void edit(const std::function<void(SqliteStore&, const Host&)>& work) {
+  void edit(const std::function<void(Database&, const Host&)>& work) {
     const std::scoped_lock lock(mutex_);
     edited_->editor().transact([&] {
       work(*edited_, host_);
@@ -89,7 +90,7 @@ class DurableScheduler::Impl {
   void wake() const { eventfd_write(alarm_.get(), 1); }
 
   void serve(const std::stop_token& stop) {
-    CallbackLog log(options_, database_.files().tasks);
+    CallbackLog log(options_, files_.tasks);
     try {
       const std::stop_callback on_stop(stop, [this] { wake(); });
       run_engine(log, stop);
@@ -100,45 +101,46 @@ class DurableScheduler::Impl {
 
   void run_engine(Observer& log, const std::stop_token& stop) {
     HandlerRunner runner(handlers_, options_, [this] { wake(); });
-    Engine engine({.clock = Clock::system(), .store = database_.store(), .runner = runner, .observer = log},
+    Engine engine({.clock = Clock::system(), .store = database_->store(), .runner = runner, .observer = log},
                   {.max_running = options_.max_running,
                    .host = host_,
                    .retention = options_.history,
                    .boot = boot_fingerprint()});
-    database_.begin(host_, log);
+    database_->begin(host_, log);
     while (!stop.stop_requested()) {
-      wait_until(database_.step(engine));
+      wait_until(database_->step(engine));
       runner.deliver();
     }
     engine.stop_scheduling();
     const SteadyTime patience_ends = std::chrono::steady_clock::now() + options_.shutdown_timeout;
-    for (SteadyTime next = database_.step(engine); !database_.has_wound_down(engine);
-         next = database_.step(engine)) {
+    for (SteadyTime next = database_->step(engine); !database_->has_wound_down(engine);
+         next = database_->step(engine)) {
       const bool is_patient = std::chrono::steady_clock::now() < patience_ends;
       if (!is_patient) engine.interrupt_jobs();
       wait_until(is_patient ? std::min(next, patience_ends) : next);
       runner.deliver();
     }
-    database_.end();
+    database_->end();
   }
 
   void wait_until(SteadyTime deadline) {
     const Nanos wait = std::max(0ns, deadline - std::chrono::steady_clock::now());
     const timespec limit{.tv_sec = wait / 1s, .tv_nsec = (wait % 1s).count()};
-    std::array<pollfd, 2> sources{{{.fd = alarm_.get(), .events = POLLIN},
-                                   {.fd = database_.poll_timer().descriptor(), .events = POLLIN}}};
+    std::array<pollfd, 2> sources{
+        {{.fd = alarm_.get(), .events = POLLIN}, {.fd = database_->descriptor(), .events = POLLIN}}};
     ppoll(sources.data(), sources.size(), &limit, nullptr);
     if (eventfd_t count = 0; sources[0].revents != 0) eventfd_read(alarm_.get(), &count);
-    if (sources[1].revents != 0) database_.poll_timer().read_events();
+    if (sources[1].revents != 0) database_->read_events();
   }
 
   const DurableOptions options_;
   Host host_;
   Handlers handlers_;
-  ServedDatabase database_;  // The scheduling thread's, once it has started.
+  DatabaseFiles files_;
+  std::unique_ptr<ServedDatabase> database_;  // The scheduling thread's, once it has started.
   Descriptor alarm_{eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
   std::mutex mutex_;  // For edits, and what comes before `start`.
-  std::unique_ptr<SqliteStore> edited_;
+  std::unique_ptr<Database> edited_;
   bool has_started_ = false;
   std::jthread thread_;
 };
@@ -160,7 +162,7 @@ void DurableScheduler::stop() { impl_->stop(); }
 TaskId DurableScheduler::add(const TaskValues& values) {
   OwnedRow row;
   assign(row, assignments_of(values));
-  impl_->edit([&](SqliteStore& store, const Host& host) { save_task(store, host, row); });
+  impl_->edit([&](Database& store, const Host& host) { save_task(store, host, row); });
   return row.id;
 }
 
@@ -169,7 +171,7 @@ TaskId DurableScheduler::put(std::string_view name, const TaskValues& values) {
   OwnedRow row;
   assign(row, assignments_of(values));
   row[Column::name] = name;
-  impl_->edit([&](SqliteStore& store, const Host& host) {
+  impl_->edit([&](Database& store, const Host& host) {
     row.id = store.row_named(name).value_or(0);
     // An operator's choice outlives a restart, unless the program has its own.
     if (row.id != 0 && !values.contains("enabled"))
@@ -180,7 +182,7 @@ TaskId DurableScheduler::put(std::string_view name, const TaskValues& values) {
 }
 
 void DurableScheduler::update(std::string_view task, const TaskValues& values) {
-  impl_->edit([&](SqliteStore& store, const Host& host) {
+  impl_->edit([&](Database& store, const Host& host) {
     OwnedRow row = store.row(find_task(store, task))->copy();
     assign(row, assignments_of(values));
     save_task(store, host, row);
@@ -190,7 +192,7 @@ void DurableScheduler::update(std::string_view task, const TaskValues& values) {
 bool DurableScheduler::cancel(std::string_view task) {
   try {
     impl_->edit(
-        [&](SqliteStore& store, const Host& /*host*/) { store.editor().remove(find_task(store, task)); });
+        [&](Database& store, const Host& /*host*/) { store.editor().remove(find_task(store, task)); });
     return true;
   } catch (const NoSuchTask&) {
     return false;

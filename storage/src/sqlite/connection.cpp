@@ -25,12 +25,70 @@ SQLite::Database open_database(const std::string& path) {
   }
 }
 
+class Statement final : public sql::Statement {
+ public:
+  Statement(Connection& connection, const std::string& text) : connection_(connection) {
+    check(sqlite3_prepare_v2(connection.handle(), text.c_str(), -1, &handle_, nullptr));
+  }
+
+  Statement(const Statement&) = delete;
+  Statement& operator=(const Statement&) = delete;
+  ~Statement() override { sqlite3_finalize(handle_); }
+
+  void add_null() override { check(sqlite3_bind_null(handle_, ++parameter_)); }
+  void add_number(std::int64_t number) override { check(sqlite3_bind_int64(handle_, ++parameter_, number)); }
+
+  void add_text(std::string_view text) override {
+    check(sqlite3_bind_text64(handle_, ++parameter_, text.empty() ? "" : text.data(), text.size(),
+                              SQLITE_STATIC, SQLITE_UTF8));
+  }
+
+  void add_blob(std::string_view bytes) override {
+    check(sqlite3_bind_blob64(handle_, ++parameter_, bytes.data(), bytes.size(), SQLITE_STATIC));
+  }
+
+  void reset() override {
+    sqlite3_reset(handle_);
+    parameter_ = 0;
+  }
+
+  bool next() override {
+    const int code = sqlite3_step(handle_);
+    if (code != SQLITE_ROW && code != SQLITE_DONE) connection_.fail();
+    return code == SQLITE_ROW;
+  }
+
+  std::optional<std::int64_t> number(int column) override {
+    sqlite3_value* value = sqlite3_column_value(handle_, column);
+    return sqlite3_value_type(value) == SQLITE_NULL ? std::nullopt
+                                                    : std::optional<std::int64_t>(sqlite3_value_int64(value));
+  }
+
+  std::optional<std::string_view> text(int column) override {
+    return text_of(sqlite3_column_value(handle_, column));
+  }
+
+ private:
+  void check(int code) const {
+    if (code != SQLITE_OK) connection_.fail();
+  }
+
+  Connection& connection_;
+  sqlite3_stmt* handle_ = nullptr;
+  int parameter_ = 0;
+};
+
 }  // namespace
 
 Connection::Connection(const std::string& path) : database_(open_database(path)) {}
 
+std::unique_ptr<sql::Statement> Connection::prepare(const std::string& text) {
+  return std::make_unique<Statement>(*this, text);
+}
+
 void Connection::fail() const {
   const int code = sqlite3_errcode(handle());
+  if (code == SQLITE_CONSTRAINT) throw sql::Refusal(sqlite3_errmsg(handle()));
   std::string message = fmt::format("{}: {}", path(), sqlite3_errmsg(handle()));
   if (code == SQLITE_NOTADB || code == SQLITE_CORRUPT) throw StoreDamaged(message);
   if (code == SQLITE_READONLY || code == SQLITE_CANTOPEN) {
@@ -41,8 +99,8 @@ void Connection::fail() const {
   throw StoreError(message);
 }
 
-void Connection::execute(const std::string& sql) {
-  if (database_.tryExec(sql) != SQLITE_OK) fail();
+void Connection::execute(const std::string& text) {
+  if (database_.tryExec(text) != SQLITE_OK) fail();
 }
 
 void Connection::use_wal() {
@@ -63,9 +121,9 @@ void Connection::check_integrity() {
   }
 }
 
-bool Connection::has_table(const char* name) {
+bool Connection::has_table(std::string_view table) {
   return Query(*this, "SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = ? COLLATE NOCASE")
-      .with(std::string_view(name))
+      .with(table)
       .next();
 }
 
@@ -89,33 +147,6 @@ void Connection::roll_back() noexcept {
 
 void Connection::leave_wal_on_close() const {
   sqlite3_db_config(handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
-}
-
-void Query::restart() {
-  if (!statement_) {
-    sqlite3_stmt* prepared = nullptr;
-    check(sqlite3_prepare_v2(connection_.handle(), sql_.c_str(), -1, &prepared, nullptr));
-    statement_.reset(prepared);
-  }
-  finish();
-  parameter_ = 0;
-}
-
-bool Query::next() {
-  column_ = 0;
-  const int code = sqlite3_step(statement_.get());
-  if (code != SQLITE_ROW && code != SQLITE_DONE) connection_.fail();
-  return code == SQLITE_ROW;
-}
-
-void Query::bind(std::string_view text) {
-  check(sqlite3_bind_text64(statement_.get(), ++parameter_, text.empty() ? "" : text.data(), text.size(),
-                            SQLITE_STATIC, SQLITE_UTF8));
-}
-
-void Query::bind(Blob blob) {
-  check(sqlite3_bind_blob64(statement_.get(), ++parameter_, blob.bytes.data(), blob.bytes.size(),
-                            SQLITE_STATIC));
 }
 
 }  // namespace tickd::sqlite

@@ -14,6 +14,7 @@ void check_task_file(Connection& connection);
 void check_state_file(Connection& connection);
 
 void check_not_newer(Connection& connection);
+void check_not_moved(Connection& connection);
 
 /// For an empty database in memory.
 void create_state_tables(Connection& connection);

@@ -1,37 +1,39 @@
 #pragma once
 
-#include <map>
+#include <numeric>
 
+#include "sql/sql_editor.hpp"
 #include "sqlite/connection.hpp"
-#include "tickd/storage/task_editor.hpp"
 
 namespace tickd::sqlite {
 
-class SqliteEditor final : public TaskEditor {
+class SqliteEditor final : public sql::SqlEditor {
  public:
-  explicit SqliteEditor(Connection& connection);
+  explicit SqliteEditor(Connection& connection)
+      : SqlEditor(connection, {.like = "LIKE"}), file_(connection) {}
 
-  void transact(const std::function<bool()>& work) override;
-  TaskId insert(const TaskRow& row) override;
-  std::vector<TaskId> insert_all(std::span<const TaskRow> rows) override;
-  void update(const TaskRow& row) override;
-  void remove(TaskId id) override { delete_.with(id).run(); }
-  std::vector<TaskId> rows_from(std::string_view source) override;
-  Matches search(std::string_view text, TaskId after, std::size_t rows) override;
-  std::vector<TaskId> lasting_rows(std::size_t limit) override;
-  std::vector<std::string> values_of(Column column) override;
-  std::vector<std::string> names_like(std::string_view name) override;
-  std::int64_t add_pause(const Pause& pause) override;
-  void end_pause(std::int64_t id, Instant now) override;
-  std::int64_t add_request(const Summons& request) override;
+  void transact(const std::function<bool()>& work) override {
+    // Each write keeps a journal for its triggers to abort with, which would otherwise be set up as a file.
+    file_.roll_back();
+    file_.execute("PRAGMA temp_store = MEMORY; PRAGMA cache_size = -32768");
+    WriteTransaction transaction(file_);
+    if (work()) transaction.commit();
+  }
 
  private:
-  void write(Query& query, std::span<const TaskRow> rows);
+  /// Other clients would cut a text short at a NUL.
+  void add_value(sql::Values& values, Column /*column*/, std::string_view value) override {
+    value.find('\0') == std::string_view::npos ? values.add_text(value) : values.add_blob(value);
+  }
 
-  Connection& connection_;
-  std::map<std::size_t, Query> inserts_;  // By their number of rows.
-  Query update_;
-  Query delete_;
+  std::vector<TaskId> run(Query& write, std::size_t rows) override {
+    write.run();
+    std::vector<TaskId> ids(rows);
+    std::iota(ids.begin(), ids.end(), sqlite3_last_insert_rowid(file_.handle()) - (std::ssize(ids) - 1));
+    return ids;
+  }
+
+  Connection& file_;
 };
 
 }  // namespace tickd::sqlite

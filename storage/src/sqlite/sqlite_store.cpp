@@ -4,7 +4,8 @@
 
 #include <fmt/core.h>
 
-#include "sqlite/order_tables.hpp"
+#include "sql/order_tables.hpp"
+#include "sql/sql_database.hpp"
 #include "sqlite/schema.hpp"
 #include "sqlite/state_file.hpp"
 #include "sqlite/task_file.hpp"
@@ -14,7 +15,7 @@ namespace {
 
 using sqlite::StateFile;
 
-class TwoFileStore final : public SqliteStore {
+class TwoFileStore final : public sql::SqlDatabase<SqliteStore> {
  public:
   TwoFileStore(const DatabaseFiles& files, const SqliteOptions& options)
       : files_(files),
@@ -45,76 +46,16 @@ class TwoFileStore final : public SqliteStore {
 
   [[nodiscard]] Provenance provenance() const override { return provenance_; }
 
-  const TaskRow* row(TaskId id) override { return tasks_.table().find(id); }
-  std::optional<TaskId> row_named(std::string_view name) override { return tasks_.table().id_named(name); }
-
-  bool has_chains() override { return tasks_.table().has_chains(); }
-  std::vector<Follower> followers_of(std::string_view name) override {
-    return tasks_.table().followers_of(name);
-  }
-  std::vector<Pause> pauses() override { return sqlite::read_pauses(tasks_.connection()); }
-
-  std::optional<TaskId> scan(TaskId from, std::size_t limit,
-                             const std::function<void(const Scanned&)>& visit) override {
-    sqlite::TaskTable& rows = tasks_.table();
-    sqlite::ProgressTable& records = state_->progress();
-    const TaskRow* row = rows.first_from(from);
-    auto record = records.first_from(from);
-    for (std::size_t visited = 0; row != nullptr || record; ++visited) {
-      const std::optional<TaskId> recorded = record ? record->progress.footing.task_id : std::nullopt;
-      Scanned scanned{.id =
-                          row != nullptr ? std::min(row->id, recorded.value_or(row->id)) : recorded.value()};
-      if (visited >= limit && scanned.id > from) return scanned.id;
-      if (row != nullptr && row->id == scanned.id) scanned.row = row;
-      if (record && recorded == scanned.id) {
-        scanned.progress = &record->progress;
-        scanned.has_open_runs = record->has_open_runs;
-      }
-      visit(scanned);
-      if (scanned.row != nullptr) row = rows.next();
-      if (scanned.progress != nullptr) record = records.next();
-    }
-    return std::nullopt;
-  }
+  std::vector<Pause> pauses() override { return sql::read_pauses(tasks_.connection()); }
 
   HeadStart head_start(Instant due_by, std::size_t limit) override {
-    HeadStart head{.due = state_->progress().due_by(due_by, limit)};
+    HeadStart head{.due = state().due_by(due_by, limit)};
     if (const auto seen = state_->edits_seen()) head.edited = tasks_.watch().edited_after(*seen, limit);
     return head;
   }
 
-  std::optional<Progress> progress_by_key(TaskKey key) override {
-    return state_->with_open_runs(state_->progress().by_key(key));
-  }
-  std::optional<Progress> progress_by_id(TaskId id) override {
-    return state_->with_open_runs(state_->progress().by_id(id));
-  }
-  std::optional<Progress> progress_by_name(std::string_view name) override {
-    return state_->with_open_runs(state_->progress().by_name(name));
-  }
-
-  std::vector<TaskKey> tasks_running_on(std::string_view node) override {
-    return state_->runs().tasks_running_on(node);
-  }
-  std::vector<TaskKey> tasks_adrift() override { return state_->runs().tasks_adrift(); }
-  std::vector<Instant> claimed_slots(const Progress& progress) override {
-    return state_->runs().claimed_slots(progress);
-  }
-
-  std::optional<std::string> mutex_owner(std::string_view mutex) override {
-    const auto holder = state_->runs().mutex_holder(mutex);
-    return holder ? std::optional(holder->owner) : std::nullopt;
-  }
-
-  std::optional<Run> run(RunId id) override {
-    std::optional<RunRecord> record = records().find_run(id);
-    if (!record) return std::nullopt;
-    record->run.output = records().output_of(id);
-    return std::move(record->run);
-  }
-
   std::vector<Summons> pending_summonses(Instant now, std::size_t limit) override {
-    std::vector<Summons> pending = state_->summonses().pending(limit);
+    std::vector<Summons> pending = state().pending_summonses(limit);
     if (has_requests_) add_fresh_requests(now, limit, pending);
     return pending;
   }
@@ -139,17 +80,22 @@ class TwoFileStore final : public SqliteStore {
     if (!state_->is_in_memory()) state_->copy_to(copy.state);
   }
 
+  Instant now() override { return current_instant(); }
   TaskEditor& editor() override { return tasks_.editor(); }
   Records& records() override { return state_->records(); }
 
  private:
+  sql::TaskRows& rows() override { return tasks_.table(); }
+  sql::StateReader& state() override { return state_->reader(); }
+
   void add_fresh_requests(Instant now, std::size_t limit, std::vector<Summons>& into) {
     for (bool found = false; !found && has_requests_;) {
-      std::vector<Summons> requests = sqlite::read_requests(tasks_.connection(), requests_done_, limit);
+      std::vector<Summons> requests =
+          sql::read_requests(tasks_.connection(), "id > ?1", requests_done_, limit);
       has_requests_ = !requests.empty();
       for (Summons& request : requests) {
         const bool is_fresh = std::chrono::abs(now - *request.requested_at) <= kRequestLifetime &&
-                              !state_->summonses().is_answered(request);
+                              !records().answer_to(request);
         found |= is_fresh;
         if (!found) requests_done_ = request.id;
         if (is_fresh) into.push_back(std::move(request));

@@ -45,41 +45,20 @@ void StateFile::begin_reading() {
   if (!connection_.in_transaction()) begin_.with().run();
 }
 
-ProgressTable& StateFile::progress() {
+sql::StateReader& StateFile::reader() {
   begin_reading();
-  return progress_;
+  return reader_;
 }
 
-RunTable& StateFile::runs() {
-  begin_reading();
-  return runs_;
-}
-
-SummonsTable& StateFile::summonses() {
-  begin_reading();
-  return summonses_;
-}
-
-SqliteRecords& StateFile::records() {
+Records& StateFile::records() {
   begin_reading();
   return records_;
-}
-
-std::optional<Progress> StateFile::with_open_runs(std::optional<ProgressTable::Record> record) {
-  if (!record) return std::nullopt;
-  if (record->has_open_runs) record->progress.open = runs_.open_runs(record->progress.key);
-  return std::move(record->progress);
 }
 
 std::vector<bool> StateFile::commit(std::span<Decision* const> decisions, std::int64_t edits_seen) {
   sync_commits(true);
   WriteTransaction transaction(connection_);
-  runs_.begin_writing();
-  RunId last_id = runs_.last_id();
-  std::vector<bool> won;
-  won.reserve(decisions.size());
-  for (Decision* decision : decisions) won.push_back(!has_lost(*decision) && write(*decision, last_id));
-  runs_.finish_writing();
+  std::vector<bool> won = writer_.write(decisions);
   note_edits_seen_.with(edits_seen).run();
   transaction.commit();
   return won;
@@ -87,7 +66,7 @@ std::vector<bool> StateFile::commit(std::span<Decision* const> decisions, std::i
 
 void StateFile::dismiss(std::span<const Summons> summonses) {
   WriteTransaction transaction(connection_);
-  for (const Summons& summons : summonses) summonses_.answer(summons, 0);
+  for (const Summons& summons : summonses) writer_.answer(summons, 0);
   transaction.commit();
 }
 
@@ -104,69 +83,6 @@ void StateFile::sync_commits(bool durably) {
   syncs_commits_.reset();
   connection_.execute(durably ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
   syncs_commits_ = durably;
-}
-
-bool StateFile::has_lost(const Decision& decision) {
-  return mutex_is_taken(decision) || std::ranges::any_of(decision.answered, [&](const Summons& summons) {
-           return summonses_.is_answered(summons);
-         });
-}
-
-bool StateFile::mutex_is_taken(const Decision& decision) {
-  return std::ranges::any_of(decision.progress.open, [&](const Run& run) {
-    if (!run.unsaved || !run.holding || run.holding->mutex.empty()) return false;
-    const auto holder = runs_.mutex_holder(run.holding->mutex);
-    return holder && holder->run != run.id &&
-           std::ranges::count(decision.finished, holder->run, &Run::id) == 0;
-  });
-}
-
-bool StateFile::write(Decision& decision, RunId& last_id) {
-  Progress& progress = decision.progress;
-  RunId next_id = last_id;
-  RunTable::Link link{.ordinal = progress.finished_runs, .previous = progress.last_finished_run};
-  for (Run& run : decision.finished) {
-    if (run.id == 0) run.id = ++next_id;
-    ++progress.finished_runs;
-    progress.last_finished_run = run.id;
-  }
-  if (!progress_.write(progress, decision.footing_changed)) return false;
-
-  for (const Run& run : decision.finished) {
-    ++link.ordinal;
-    runs_.write_finished(progress.key, run, run.id > last_id, link);
-    link.previous = run.id;
-  }
-  for (Run& run : progress.open) {
-    if (run.id == 0) run.id = ++next_id;
-    if (run.unsaved) runs_.write_open(progress.key, run, run.id > last_id);
-  }
-  last_id = next_id;
-  write_summonses(decision);
-  return true;
-}
-
-void StateFile::write_summonses(const Decision& decision) {
-  for (const Summons& summons : decision.answered) {
-    RunId answer = 0;
-    for (const std::vector<Run>* runs : {&decision.finished, &decision.progress.open}) {
-      const auto run =
-          summons.requested_at ? std::ranges::find(*runs, summons.id, &Run::request) : runs->end();
-      if (run != runs->end()) answer = run->id;
-    }
-    summonses_.answer(summons, answer);
-  }
-  for (const Summons& summons : decision.summonses) summonses_.add(summons);
-}
-
-std::optional<Provenance> StateFile::provenance() {
-  Query query(
-      connection_,
-      "SELECT database_id, lost_at, last_id_at_loss FROM tickd_state_meta WHERE database_id NOT NULL");
-  if (!query.with().next()) return std::nullopt;
-  Provenance provenance;
-  query.into(provenance.database_id, provenance.state_lost_at, provenance.last_id_at_loss);
-  return provenance;
 }
 
 void StateFile::pair(const Provenance& provenance, Instant now) {

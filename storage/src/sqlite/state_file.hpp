@@ -1,8 +1,6 @@
 #pragma once
 
-#include "sqlite/progress_table.hpp"
-#include "sqlite/run_table.hpp"
-#include "sqlite/sqlite_records.hpp"
+#include "sqlite/batch_writer.hpp"
 #include "sqlite/sweeper.hpp"
 
 namespace tickd::sqlite {
@@ -19,21 +17,17 @@ class StateFile {
   explicit StateFile(const std::string& path) : connection_(path) {}
 
   /// Each starts a read transaction if none is open, which saves two system calls for every later query.
-  ProgressTable& progress();
-  RunTable& runs();
-  SummonsTable& summonses();
-  SqliteRecords& records();
+  sql::StateReader& reader();
+  Records& records();
   void release() noexcept { connection_.roll_back(); }
 
-  std::optional<Progress> with_open_runs(std::optional<ProgressTable::Record> record);
   /// `edits_seen` is the position in the task file's change log.
   std::vector<bool> commit(std::span<Decision* const> decisions, std::int64_t edits_seen);
   void dismiss(std::span<const Summons> summonses);
   std::optional<std::int64_t> edits_seen();
   Swept sweep(const Retention& retention, Instant now, std::int64_t limit);
 
-  /// Nothing for a file that has yet to be paired.
-  std::optional<Provenance> provenance();
+  std::optional<Provenance> provenance() { return reader_.provenance(); }
 
   /// Makes this the state of another task file. The history stays, but no progress is trusted any more.
   void pair(const Provenance& provenance, Instant now);
@@ -51,10 +45,6 @@ class StateFile {
  private:
   void begin_reading();
   void sync_commits(bool durably);
-  bool write(Decision& decision, RunId& last_id);
-  void write_summonses(const Decision& decision);
-  bool has_lost(const Decision& decision);
-  bool mutex_is_taken(const Decision& decision);
 
   Connection connection_;
   std::string wal_path_ = connection_.path() + "-wal";
@@ -64,10 +54,9 @@ class StateFile {
   Query begin_{connection_, "BEGIN"};
   Query note_edits_seen_{connection_,
                          "UPDATE tickd_state_meta SET edits_seen = ?1 WHERE edits_seen IS NOT ?1"};
-  ProgressTable progress_{connection_};
-  RunTable runs_{connection_};
-  SummonsTable summonses_{connection_};
-  SqliteRecords records_{connection_};
+  sql::StateReader reader_{connection_};
+  sql::SqlRecords records_{connection_};
+  BatchWriter writer_{connection_, reader_, records_};
   Sweeper sweeper_{connection_};
 };
 

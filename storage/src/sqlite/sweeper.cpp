@@ -36,7 +36,7 @@ bool Sweeper::has_expired(const Candidate& run, const Retention& retention, Inst
 
 Swept Sweeper::sweep(const Retention& retention, Instant now, std::int64_t limit) {
   WriteTransaction transaction(connection_);
-  expire_tasks_.with(now - std::max(retention.deleted_tasks, kIdentityWindow), limit).run();
+  expire_tasks_.with(retention.deleted_before(now), limit).run();
   Swept swept{.deleted = connection_.changed_rows()};
 
   facts_.clear();

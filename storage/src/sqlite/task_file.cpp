@@ -58,6 +58,7 @@ void TaskFile::open(bool may_create) {
   Connection& connection = opened->connection;
   if (manages && (may_create || connection.has_table("tickd_meta"))) is_new_ = migrate_task_file(connection);
   check_task_file(connection);
+  check_not_moved(connection);
   if (manages) {
     opened->identity.emplace(connection);
     connection.wait_for_locks(kWaitWhileServing);

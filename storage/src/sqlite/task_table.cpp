@@ -2,13 +2,13 @@
 
 #include <fmt/core.h>
 
+#include "sql/sql_editor.hpp"
+
 namespace tickd::sqlite {
 namespace {
 
 std::string select_rows(std::string_view where) {
-  std::string columns;
-  for (const ColumnInfo& column : kColumns) columns += fmt::format(", {}", column.name);
-  return fmt::format("SELECT tickd_take_row(id{}) FROM tasks WHERE {}", columns, where);
+  return fmt::format("SELECT tickd_take_row({}) FROM tasks WHERE {}", sql::task_columns(), where);
 }
 
 }  // namespace
@@ -29,20 +29,11 @@ TaskTable::TaskTable(Connection& connection)
                           SQLITE_UTF8 | SQLITE_DIRECTONLY, this, take_row, nullptr, nullptr);
 }
 
-std::vector<Follower> TaskTable::followers_of(std::string_view name) {
-  std::vector<Follower> followers;
-  for (followers_.with(name); followers_.next();) {
-    Follower& follower = followers.emplace_back();
-    followers_.into(follower.id, follower.name);
-  }
-  return followers;
-}
-
 void TaskTable::take_row(sqlite3_context* context, int /*count*/, sqlite3_value** values) {
   auto& [texts, row] = *static_cast<TaskTable*>(sqlite3_user_data(context))->filling_;
   row.id = sqlite3_value_int64(values[0]);
   for (std::size_t i = 0; i < kColumns.size(); ++i) {
-    const std::string_view text = text_of(values[i + 1]);
+    const std::string_view text = text_of(values[i + 1]).value_or("");
     row.values[i] = text.empty() ? text : std::string_view(texts[i] = text);
   }
 }

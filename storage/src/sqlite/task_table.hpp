@@ -1,28 +1,33 @@
 #pragma once
 
+#include "sql/task_rows.hpp"
 #include "sqlite/connection.hpp"
 #include "tickd/engine/columns.hpp"
 #include "tickd/engine/store.hpp"
 
 namespace tickd::sqlite {
 
-/// Reads rows of `tasks`. A row that is found lasts until the next is found, and a scanned one until the next
-/// is scanned.
-class TaskTable {
+class TaskTable final : public sql::TaskRows {
  public:
   explicit TaskTable(Connection& connection);
   TaskTable(const TaskTable&) = delete;
   TaskTable& operator=(const TaskTable&) = delete;
 
-  const TaskRow* find(TaskId id) { return read(by_id_.with(id), found_); }
-  std::optional<TaskId> id_named(std::string_view name) { return by_name_.with(name).first<TaskId>(); }
+  const TaskRow* find(TaskId id) override { return read(by_id_.with(id), found_); }
+  std::optional<TaskId> id_named(std::string_view name) override {
+    return by_name_.with(name).first<TaskId>();
+  }
   std::optional<TaskId> highest_id() { return highest_id_.with().first<TaskId>(); }
 
-  bool has_chains() { return has_chains_.with().first<bool>().has_value(); }
-  std::vector<Follower> followers_of(std::string_view name);
+  bool has_chains() override { return has_chains_.with().first<bool>().has_value(); }
+  std::vector<Follower> followers_of(std::string_view name) override {
+    return sql::read_followers(followers_.with(name));
+  }
 
-  const TaskRow* first_from(TaskId id) { return read(from_id_.with(id), scanned_); }
-  const TaskRow* next() { return read(from_id_, scanned_); }
+  const TaskRow* first_from(TaskId id, std::size_t /*limit*/) override {
+    return read(from_id_.with(id), scanned_);
+  }
+  const TaskRow* next() override { return read(from_id_, scanned_); }
 
  private:
   struct Buffer {

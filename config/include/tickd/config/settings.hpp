@@ -28,7 +28,10 @@ struct LogSettings {
 
 /// The defaults are in the table behind `all_settings`.
 struct Settings {
-  std::filesystem::path db;
+  std::string db;  ///< A path or a URL.
+  std::string node;
+  std::string labels;
+  Duration lease{};
   std::optional<Zone> timezone;
   std::size_t max_running = 0;
   std::string on_failure;
@@ -46,7 +49,7 @@ struct Settings {
   Retention history;
 
   /// `db`, else the file under the XDG data folder. Throws Error if there is no telling where that is.
-  [[nodiscard]] std::filesystem::path database() const;
+  [[nodiscard]] std::string database() const;
   /// `timezone`, else the system's.
   [[nodiscard]] Zone zone() const { return timezone ? *timezone : Zone::system(); }
 };

@@ -41,6 +41,7 @@ enum class Column : std::uint8_t {
   overlap,
   missed,
   mutex,
+  node,
   on_failure,
   mailto,
 };
@@ -97,6 +98,7 @@ inline constexpr auto kColumns = [] {
       {"overlap", "If the last run is still going: skip (default), queue, allow or replace"},
       {"missed", "After downtime: once (default), skip or all"},
       {"mutex", "Tasks that share this name wait for each other"},
+      {"node", "In a cluster, run only on a node with this name or label"},
       {"on_failure", "The task to run when this one fails"},
       {"mailto", "Mail output and failures to these addresses"},
   });

@@ -13,11 +13,12 @@
 // arguments.
 namespace tickd {
 
-/// News of one of the task's jobs on this node.
+/// News of one of the task's jobs on this node, or on one that has been lost.
 struct JobReport {
   RunId run = 0;
   std::string_view process;
   bool survived_crash = false;
+  bool never_started = false;        ///< Its start is on record, but did not take place.
   const Output* output = nullptr;    ///< Set if it has printed more.
   const Outcome* outcome = nullptr;  ///< Set once it has ended,
   Duration since_end{};              ///< which was this long ago.
@@ -27,6 +28,7 @@ struct JobReport {
 struct Capacity {
   std::size_t places = 0;
   bool mutex_free = true;
+  bool has_node = true;  ///< False if the task is pinned to a node that is not there.
 };
 
 struct Situation {
@@ -61,7 +63,7 @@ struct Trouble {
 /// A job to end, as `killed`.
 struct Kill {
   RunId run = 0;
-  std::string_view why;
+  std::string why;
 };
 
 struct Decision {
@@ -70,6 +72,7 @@ struct Decision {
   std::vector<Run> finished;
   std::vector<Summons> answered;
   std::vector<Summons> summonses;  ///< On other tasks. The engine adds these.
+  std::vector<TaskId> nudges;      ///< Tasks that other nodes should look at.
   bool progress_changed = false;
   bool footing_changed = false;
 

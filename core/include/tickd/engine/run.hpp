@@ -54,6 +54,7 @@ struct Holding {
   std::string process;  ///< How the Runner finds the job again after a crash.
   std::string mutex;
   std::optional<Duration> timeout;
+  std::string kill;  ///< Why another node wants it ended.
 };
 
 /// The record of one attempt at a slot, or of slots that were not run. It is open until `finished_at` is set.

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <span>
 
 #include "tickd/engine/policy.hpp"
+#include "tickd/engine/roster.hpp"
 #include "tickd/engine/task_reader.hpp"
 #include "tickd/error.hpp"
 
@@ -46,7 +48,9 @@ struct Edits {
 
   Extent extent = Extent::listed;
   std::vector<TaskId> ids;
-  bool has_orders = false;            ///< A pause or a request was written.
+  bool has_orders = false;            ///< A pause or a request was written, or another node's summons.
+  std::vector<TaskId> nudged;         ///< By other nodes' decisions.
+  std::optional<Roster> roster;       ///< A cluster's, at first and whenever it has changed.
   std::vector<std::string> notices;   ///< For the log: what the Store found and put right,
   std::vector<std::string> problems;  ///< and what it could not.
 };
@@ -68,6 +72,10 @@ struct Retention {
   std::int64_t failures = 10;
   std::optional<Duration> age;
   Duration deleted_tasks = std::chrono::days{7};
+
+  [[nodiscard]] Instant deleted_before(Instant now) const {
+    return now - std::max(deleted_tasks, kIdentityWindow);
+  }
 
   [[nodiscard]] bool is_too_old(Instant finished_at, Instant now) const {
     return age && now - finished_at > *age;
@@ -110,6 +118,12 @@ class Store : public RowSource {
   [[nodiscard]] virtual Provenance provenance() const = 0;
   [[nodiscard]] std::uint64_t seed() const final { return provenance().database_id; }
 
+  /// Numbers this node's unbroken leases, and is 0 while it has none. Jobs last no longer than their lease.
+  [[nodiscard]] virtual std::uint64_t tenure() const { return 1; }
+
+  /// Says that these rows and their progress are about to be read, for a Store that is a round trip away.
+  virtual void prefetch(std::span<const TaskId> /*ids*/) {}
+
   /// Whether any row has an `after_task`.
   virtual bool has_chains() = 0;
   virtual std::vector<Follower> followers_of(std::string_view name) = 0;
@@ -141,12 +155,12 @@ class Store : public RowSource {
   /// Up to `limit` each of the tasks' summonses, and of the requests that are fresh, that have no answer.
   /// Oldest first.
   virtual std::vector<Summons> pending_summonses(Instant now, std::size_t limit) = 0;
-  /// Answers summonses whose task is gone.
+  /// Answers summonses whose task is gone. Like `commit`, it may end the snapshot.
   virtual void dismiss(std::span<const Summons> summonses) = 0;
 
   /// Stores the decisions durably, in order and in one transaction, and says which won. One loses if its
   /// task's version has moved, its id, name or mutex is taken, or a summons has been answered already.
-  /// Winners get their new version, key and run ids.
+  /// All lose if the roster has changed since `refresh`. Winners get their new version, key and run ids.
   virtual std::vector<bool> commit(std::span<Decision* const> decisions) = 0;
 
   /// Looks at the next `limit` runs, going round and round, and deletes those that `retention` lets go.

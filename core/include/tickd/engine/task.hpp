@@ -77,6 +77,7 @@ struct Task {
   bool enabled = true;
   std::string tags;
   std::string on_failure;
+  std::string node;
   /// As `cron: hour 25 is outside 0-23`. If set, only the members above mean anything.
   std::string error;
   /// Something that will not work, though the task runs.

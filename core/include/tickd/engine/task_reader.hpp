@@ -11,6 +11,7 @@ struct Host {
   /// Set for a program. It runs these and heartbeats, and nothing else.
   std::optional<std::vector<std::string>> handlers;
   bool can_mail = true;
+  bool is_cluster = false;
   bool runs_anything = false;  ///< For checking rows when it is not known what will serve them.
 };
 

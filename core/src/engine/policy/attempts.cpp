@@ -61,8 +61,18 @@ std::optional<Run> retry_of(const Run& run, Duration asked_wait, const Task& tas
   return retry;
 }
 
+void take_back_start(Run& run, bool can_run, Decision& decision, Instant now) {
+  run.status = Status::waiting;
+  run.started_at.reset();
+  run.holding.reset();
+  decision.progress_changed = run.unsaved = true;
+  if (!can_run) finish(run, Status::skipped, "the task was stopped before it could start", decision, now);
+  erase_finished(decision);
+}
+
 void note_living_job(Run& run, const JobReport& report, Decision& decision) {
   Holding& holding = run.holding.value();
+  if (!holding.kill.empty()) decision.kills.push_back({run.id, holding.kill});
   if (!report.process.empty() && holding.process != report.process) {
     holding.process = report.process;
     decision.progress_changed = run.unsaved = true;
@@ -98,11 +108,29 @@ void start(Run& run, const Task& task, Decision& decision, const Situation& situ
   decision.progress_changed = run.unsaved = true;
 }
 
-void ask_to_replace(Decision& decision) {
-  for (const Run& run : decision.progress.open) {
-    if (is_alive(run) && run.id != 0 && !run.waits_its_turn)
-      decision.kills.push_back({run.id, "replaced by a later slot"});
+/// Another node's job is ended through its record.
+void ask_to_kill(Run& run, const std::string& why, Decision& decision, const Situation& situation) {
+  Holding& holding = run.holding.value();
+  if (holding.owner == situation.node) {
+    decision.kills.push_back({run.id, why});
+  } else if (holding.kill.empty()) {
+    holding.kill = why;
+    decision.progress_changed = run.unsaved = true;
   }
+}
+
+void ask_to_replace(Decision& decision, const Situation& situation) {
+  for (Run& run : decision.progress.open) {
+    if (is_alive(run) && run.id != 0 && !run.waits_its_turn)
+      ask_to_kill(run, "replaced by a later slot", decision, situation);
+  }
+}
+
+/// Empty if nothing is lacking.
+std::string shortage(const Task& task, const Capacity& capacity) {
+  if (!capacity.has_node) return "no node is called or labelled " + task.node;
+  if (!capacity.mutex_free) return fmt::format("mutex {} is held", task.policy.mutex);
+  return capacity.places == 0 && !task.is_heartbeat() ? "max_running is reached" : "";
 }
 
 /// Whether a retry must wait longer. No wait exceeds its full length, whatever the clock has done.
@@ -125,7 +153,8 @@ void record_job_news(const Task* task, Decision& decision, const Situation& situ
     const auto run = std::ranges::find(open, report.run, &Run::id);
     if (run == open.end()) continue;
     if (report.outcome == nullptr) {
-      note_living_job(*run, report, decision);
+      report.never_started ? take_back_start(*run, task != nullptr, decision, situation.now)
+                           : note_living_job(*run, report, decision);
       continue;
     }
     const Outcome& outcome = *report.outcome;
@@ -184,12 +213,11 @@ void start_waiting_runs(const Task& task, Decision& decision, const Situation& s
       behind_retry = true;
     } else if (busy && (policy.overlap != Overlap::allow || run.waits_its_turn)) {
       hold(run, "the previous run is still going");
-      if (policy.overlap == Overlap::replace && !run.waits_its_turn) ask_to_replace(decision);
+      if (policy.overlap == Overlap::replace && !run.waits_its_turn) ask_to_replace(decision, situation);
       held = true;
-    } else if (!capacity.mutex_free || (capacity.places == 0 && !task.is_heartbeat())) {
-      hold(run,
-           capacity.mutex_free ? "max_running is reached" : fmt::format("mutex {} is held", policy.mutex));
-      decision.held_slot = run.scheduled_at;
+    } else if (const std::string lacking = shortage(task, capacity); !lacking.empty()) {
+      hold(run, lacking);
+      if (capacity.has_node) decision.held_slot = run.scheduled_at;
       held = true;
     } else {
       start(run, task, decision, situation);
@@ -230,7 +258,7 @@ void kill_runs(Decision& decision, const Situation& situation) {
   std::vector<Run>& open = decision.progress.open;
   const bool is_running = std::ranges::any_of(open, is_alive);
   for (Run& run : open) {
-    if (is_alive(run)) decision.kills.push_back({run.id, kWhy});
+    if (is_alive(run)) ask_to_kill(run, std::string(kWhy), decision, situation);
     if (is_running) continue;
     run.ends_slot = true;
     finish(run, Status::killed, kWhy, decision, situation.now);

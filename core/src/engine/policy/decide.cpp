@@ -22,7 +22,7 @@ void advance(const Task& task, Decision& decision, const Situation& situation) {
   policy::start_waiting_runs(task, decision, situation);
   policy::start_fixed_delay(task, decision, situation);
   decision.next_slot = policy::next_slot_start(task, decision.progress, situation);
-  policy::wake_by(decision.is_paused ? pause->until : decision.next_slot, decision.progress);
+  policy::wake_by(pause != nullptr ? pause->until : decision.next_slot, decision.progress);
 }
 
 }  // namespace

@@ -14,6 +14,7 @@ struct RunRecord {
   TaskId task_id = 0;
   std::string task;
   Run run;
+  std::string node;  ///< Empty outside a cluster.
 
   [[nodiscard]] std::string label() const { return task.empty() ? std::to_string(task_id) : task; }
 };
@@ -36,8 +37,8 @@ struct Tally {
 struct Service {
   Instant started_at;
   Instant seen_at;
-  bool stopped =
-      false;  ///< At `seen_at`. Otherwise it is still going, or died up to kServiceNoteInterval later.
+  /// At `seen_at`. Otherwise it is still going, or died up to kServiceNoteInterval later.
+  bool stopped = false;
 };
 
 /// A daemon that serves the database.
@@ -47,6 +48,13 @@ struct NodeRecord {
   Instant started_at;                 ///< Or reloaded.
   std::optional<Instant> refused_at;  ///< The last reload that it refused,
   std::string refusal;                ///< and why.
+
+  // In a cluster:
+  std::string labels;     ///< With commas between.
+  std::string pid_space;  ///< In which `pid` is its own.
+  Instant lease_until;
+  bool is_draining = false;
+  std::int64_t running = 0;
 };
 
 inline constexpr Duration kServiceNoteInterval = std::chrono::seconds{30};
@@ -77,8 +85,8 @@ class Records {
   virtual std::optional<Host> last_host() = 0;
 
   /// For whoever serves the database: once, and then every kServiceNoteInterval and at the end.
-  virtual void begin_service(const Host& host, Instant now) = 0;
-  virtual void note_service(Instant now, bool stopped) = 0;
+  virtual void begin_service(std::string_view node, const Host& host, Instant now) = 0;
+  virtual void note_service(std::string_view node, Instant now, bool stopped) = 0;
   virtual void note_refusal(std::string_view node, std::string_view why, Instant now) = 0;
 };
 

@@ -2,10 +2,8 @@
 
 #include <memory>
 
-#include "tickd/engine/store.hpp"
+#include "tickd/storage/database.hpp"
 #include "tickd/storage/files.hpp"
-#include "tickd/storage/records.hpp"
-#include "tickd/storage/task_editor.hpp"
 
 namespace tickd {
 
@@ -26,7 +24,7 @@ struct SqliteOptions {
 };
 
 /// The Store on a task file and its state file.
-class SqliteStore : public Store {
+class SqliteStore : public Database {
  public:
   /// Throws StoreError or Error, and then has damaged nothing.
   static std::unique_ptr<SqliteStore> open(const DatabaseFiles& files, const SqliteOptions& options);
@@ -34,17 +32,9 @@ class SqliteStore : public Store {
   /// Throws StoreError if a file that is there is no database, or is from a newer tickd.
   static void check_not_newer(const DatabaseFiles& files);
 
-  /// Reads every page of both files. Throws StoreDamaged.
-  virtual void check_integrity() = 0;
-
   /// Copies the task file and then the state, so that the copy never lacks the record of a run. Neither file
   /// may exist.
   virtual void copy_to(const DatabaseFiles& copy) = 0;
-
-  /// For a store that inspects: the engine's own connection would not notice its edits.
-  virtual TaskEditor& editor() = 0;
-  /// Valid until the next `refresh`.
-  virtual Records& records() = 0;
 };
 
 }  // namespace tickd

@@ -1,4 +1,4 @@
-#include "tickd/storage/poll_timer.hpp"
+#include "sqlite/poll_timer.hpp"
 
 #include <array>
 

@@ -1,9 +1,11 @@
-#include "sqlite/order_tables.hpp"
+#include "sql/order_tables.hpp"
+
+#include <fmt/format.h>
 
 #include "tickd/error.hpp"
 #include "tickd/text.hpp"
 
-namespace tickd::sqlite {
+namespace tickd::sql {
 namespace {
 
 std::optional<Instant> take_time(Query& query) {
@@ -36,12 +38,14 @@ std::vector<Pause> read_pauses(Connection& connection) {
   return pauses;
 }
 
-std::vector<Summons> read_requests(Connection& connection, std::int64_t after_id, std::size_t limit) {
+std::vector<Summons> read_requests(Connection& connection, std::string_view condition, std::int64_t value,
+                                   std::size_t limit) {
   std::vector<Summons> requests;
   if (!connection.has_table("tickd_requests")) return requests;
-  Query query(connection, R"(
-      SELECT id, task, task_id, action, requested_at, scheduled_at FROM tickd_requests WHERE id > ? ORDER BY id LIMIT ?)");
-  for (query.with(after_id, limit); query.next();) {
+  Query query(connection, fmt::format("SELECT id, task, task_id, action, requested_at, scheduled_at FROM "
+                                      "tickd_requests WHERE {} ORDER BY id LIMIT ?2",
+                                      condition));
+  for (query.with(value, limit); query.next();) {
     Summons& request = requests.emplace_back();
     query.into(request.id, request.task, request.task_id);
     request.kind = equal_ignoring_case(trim(query.take<std::string_view>()), "kill") ? Summons::Kind::kill
@@ -52,4 +56,4 @@ std::vector<Summons> read_requests(Connection& connection, std::int64_t after_id
   return requests;
 }
 
-}  // namespace tickd::sqlite
+}  // namespace tickd::sql
