@@ -1,0 +1,12 @@
+file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
+add_executable(torture_tests ${sources} ../daemon/fixture.cpp ../daemon/loopback.cpp ../daemon/process.cpp)
+add_dependencies(torture_tests tickd)
+target_link_libraries(torture_tests PRIVATE test_support)
+target_compile_definitions(torture_tests PRIVATE TICKD_FOLDER="$<TARGET_FILE_DIR:tickd>" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+target_precompile_headers(torture_tests REUSE_FROM test_support)
+gtest_discover_tests(torture_tests DISCOVERY_MODE PRE_TEST)
+
+add_library(faulty_disk MODULE faulty_disk.cpp)
+target_link_libraries(faulty_disk PRIVATE SQLite::SQLite3)
+add_dependencies(torture_tests faulty_disk)
+target_compile_definitions(torture_tests PRIVATE FAULTY_DISK_LIBRARY="$<TARGET_FILE:faulty_disk>")
