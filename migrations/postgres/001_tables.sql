@@ -127,6 +127,7 @@ CREATE TABLE run (
   node         text
 );
 CREATE INDEX ON run (task_key, id) WHERE status BETWEEN 3 AND 5;
+CREATE INDEX ON run (id) WHERE status BETWEEN 3 AND 5;
 
 CREATE TABLE open_run (
   task_key       bigint NOT NULL,

@@ -66,6 +66,7 @@ CREATE TABLE run (
 );
 -- Failures outlive the runs around them, and so the chain that led to them.
 CREATE INDEX run_failures ON run (task_key) WHERE status BETWEEN 3 AND 5;
+CREATE INDEX run_latest_failures ON run (id) WHERE status BETWEEN 3 AND 5;
 
 CREATE TABLE open_run (
   task_key       INTEGER NOT NULL,

@@ -52,7 +52,7 @@ TEST_F(ClusterCommands, ThePasswordStaysOutOfLogsStatusAndJobs) {
   const std::string password = PostgresServer::kPassword;
   start_node("a", "--db '" + server->url() + "'", "env PGPASSWORD=" + password);
   ok(on_cluster(
-      "tickd reload && tickd add spy --cron @manual -- 'env; tr \"\\0\" \" \" </proc/$PPID/cmdline'"));
+      R"(tickd reload && tickd add spy --cron @manual -- 'env; tr "\0" " " </proc/$PPID/cmdline')"));
   std::string shown = ok(on_cluster("tickd run spy --wait; tickd status; tickd status --json"));
   EXPECT_THAT(shown, HasSubstr("--node a"));
   for (const char* url : {"://u:{0}@%2Fnowhere/db", "://u:x/{0}@%2Fnowhere/db", "://u:x@{0}@%2Fnowhere/db",
@@ -67,7 +67,7 @@ TEST_F(ClusterCommands, ThePasswordStaysOutOfLogsStatusAndJobs) {
 
 TEST_F(ClusterCommands, AMoveKeepsProgressAndHistoryAndRetiresTheFile) {
   serve();
-  add_now("echo ran >>witness; printf 'caf\\303\\251 \\377'", "name", "'once'");
+  add_now(R"(echo ran >>witness; printf 'caf\303\251 \377')", "name", "'once'");
   add("name, interval", "'held', '1h'), ('gone', '1h'");
   ok("tickd pause held --reason repairs && tickd remove gone");
   ASSERT_TRUE(has_runs("status = 'succeeded'"));

@@ -3,6 +3,8 @@
 #include <memory>
 #include <optional>
 
+#include <fmt/format.h>
+
 #include "daemon/process.hpp"
 #include "support/sandbox.hpp"
 

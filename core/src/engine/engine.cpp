@@ -1,13 +1,12 @@
 #include "tickd/engine/engine.hpp"
 
 #include <algorithm>
-#include <unordered_set>
 
 #include <fmt/core.h>
-#include <fmt/ranges.h>
 
 #include "engine/batch.hpp"
 #include "engine/pruner.hpp"
+#include "engine/recovery.hpp"
 #include "engine/survey.hpp"
 
 namespace tickd {
@@ -61,7 +60,7 @@ class Engine::Impl {
     } catch (const StoreError& error) {
       if (!ready_ && dynamic_cast<const StoreDamaged*>(&error) != nullptr) throw;
       put_back();
-      must_recover_ = true;  // A commit that reports failure may still have gone through.
+      recovery_.request();  // A commit that reports failure may still have gone through.
       report_failure(error.what());
     }
   }
@@ -108,7 +107,7 @@ class Engine::Impl {
     workspace_.observer.notice(Level::error, fmt::format("this node's lease has run out; ending {} running",
                                                          workspace_.jobs.running()));
     workspace_.jobs.cut_off();
-    must_recover_ = true;
+    recovery_.request();
   }
 
   bool schedule_unless_unavailable() {
@@ -126,7 +125,7 @@ class Engine::Impl {
 
   void schedule() {
     take_edits();
-    if (must_recover_) recover_runs();
+    recovery_.step();
     survey_.step();
     workspace_.admission.expect_recurring_jobs(workspace_.has_recurring_jobs || !ready_);
     if (workspace_.time.steady() >= mutex_retry_at_) {
@@ -149,7 +148,7 @@ class Engine::Impl {
   /// seen.
   void wind_down() {
     take_edits();
-    if (must_recover_ && ready_) recover_runs();
+    if (ready_) recovery_.step();
     Agenda& agenda = workspace_.agenda;
     agenda.clear_due();
     agenda.take_urgent(errands_);
@@ -194,18 +193,13 @@ class Engine::Impl {
   }
 
   void take_roster(const Roster& roster) {
-    std::vector<std::string> names;
-    for (const Member& member : roster.members)
-      names.push_back(member.name + (member.is_draining ? " (stopping)" : ""));
     const Roster before = workspace_.share.update(roster).value_or(Roster{});
-    if (roster != before)
-      workspace_.observer.notice(Level::info, fmt::format("the nodes are {}", fmt::join(names, ", ")));
+    if (roster != before) workspace_.observer.notice(Level::info, "the nodes are " + roster.describe());
     for (const Member& member : before.members) {
-      if (roster.find(member.name) == nullptr) departed_.push_back(member.name);
+      if (roster.find(member.name) == nullptr) recovery_.note_departure(member.name);
     }
     survey_.restart_as_first();
-    workspace_.relay.expect();
-    must_recover_ = true;
+    recovery_.request();
   }
 
   /// Each flag stays up until its reads have worked.
@@ -223,55 +217,11 @@ class Engine::Impl {
     }
   }
 
-  /// Takes over this node's open runs. Jobs that are still alive get their places before anything else
-  /// starts.
-  void recover_runs() {
-    std::unordered_set<RunId> open;
-    for (const TaskKey key : workspace_.store.tasks_running_on(workspace_.options.node)) {
-      if (const std::optional<Progress> progress = workspace_.store.progress_by_key(key))
-        recover_runs_of(*progress, open);
-    }
-    workspace_.jobs.keep_only(open);
-    workspace_.unstarted.clear();
-    for (; !departed_.empty(); departed_.pop_back()) {
-      for (const TaskKey key : workspace_.store.tasks_running_on(departed_.back()))
-        workspace_.agenda.add_urgent({.ref = {.key = key}});
-    }
-    workspace_.relay.expect();
-    must_recover_ = false;
-  }
-
-  void recover_runs_of(const Progress& progress, std::unordered_set<RunId>& open) {
-    const TaskRef ref{.id = progress.footing.task_id.value_or(0), .key = progress.key};
-    const TaskRow* row = progress.footing.task_id ? workspace_.store.row(ref.id) : nullptr;
-    const auto task =
-        row == nullptr ? nullptr
-                       : std::make_shared<Task>(read_task(*row, workspace_.options.host, workspace_.store));
-    for (const Run& run : progress.open) {
-      if (!run.holding || run.holding->owner != workspace_.options.node) continue;
-      open.insert(run.id);
-      if (workspace_.jobs.has(run.id)) continue;
-      const Job job = workspace_.job_for(run, ref.key, task);
-      workspace_.unstarted.contains(run.id) ? workspace_.jobs.take_back(ref, job)
-                                            : workspace_.jobs.adopt(ref, job, run, workspace_.time.now());
-    }
-    workspace_.agenda.add_urgent({.ref = ref});
-  }
-
-  /// Whether the task's summonses are for this node to answer, now.
-  bool answers_for(TaskId id) {
-    if (workspace_.held_back.contains(id)) return false;
-    if (!workspace_.share.is_in_cluster()) return true;
-    const TaskRow* row = workspace_.store.row(id);
-    if (row == nullptr) return workspace_.share.decides(id, nullptr);
-    const Task task = parse_task(*row, workspace_.options.host.default_zone);
-    return workspace_.share.decides(id, &task);
-  }
-
   /// Ended jobs come first, since they free places; then those in line; then newcomers.
   void fill_batch() {
     workspace_.agenda.take_urgent(errands_);
-    workspace_.relay.fetch(workspace_.time.now(), errands_, [this](TaskId id) { return answers_for(id); });
+    workspace_.relay.fetch(workspace_.time.now(), errands_,
+                           [this](TaskId id) { return workspace_.answers_for(id); });
     decide_from(0);
     for (std::size_t calls = 0; calls < workspace_.options.max_running; ++calls) {
       const std::optional<TaskRef> called = workspace_.admission.call_next();
@@ -319,17 +269,16 @@ class Engine::Impl {
 
   const Clock& clock_;
   Workspace workspace_;
+  Recovery recovery_{workspace_};
   Survey survey_;
   Batch batch_;
   Pruner pruner_;
   std::vector<Errand> errands_;        // Those of the batch in hand.
   std::vector<Errand> settled_blind_;  // Those that still need a look with their row.
-  std::vector<std::string> departed_;  // Nodes whose runs have yet to be looked at.
   SteadyTime retry_at_;
   SteadyTime mutex_retry_at_;
   bool rows_changed_ = true;
   bool orders_changed_ = true;
-  bool must_recover_ = true;
   bool ready_ = false;
   bool failing_ = false;
 };

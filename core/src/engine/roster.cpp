@@ -19,6 +19,13 @@ const Member* Roster::find(std::string_view name) const {
   return found == members.end() ? nullptr : &*found;
 }
 
+std::string Roster::describe() const {
+  std::string text;
+  for (const Member& member : members)
+    text += (text.empty() ? "" : ", ") + member.name + (member.is_draining ? " (stopping)" : "");
+  return text;
+}
+
 /// By the highest hash of task and name, so that a node's coming or going moves only its own share. Tasks
 /// with one mutex go to one node, where they stand in a fair line.
 const Member* Roster::decider_of(TaskId id, const Task* task) const {

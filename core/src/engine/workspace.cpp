@@ -31,4 +31,13 @@ void Workspace::take_note_of(const Task& task) {
   observer.task_warned({.id = task.id, .name = task.name, .task = &task});
 }
 
+bool Workspace::answers_for(TaskId id) {
+  if (held_back.contains(id)) return false;
+  if (!share.is_in_cluster()) return true;
+  const TaskRow* row = store.row(id);
+  if (row == nullptr) return share.decides(id, nullptr);
+  const Task task = parse_task(*row, options.host.default_zone);
+  return share.decides(id, &task);
+}
+
 }  // namespace tickd

@@ -50,6 +50,9 @@ struct Workspace {
   /// seen.
   void take_note_of(const Task& task);
 
+  /// Whether the task's summonses are for this node to answer, now.
+  bool answers_for(TaskId id);
+
   const EngineOptions options;
   Store& store;
   Observer& observer;

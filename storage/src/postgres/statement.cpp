@@ -45,7 +45,7 @@ class Statement final : public sql::Statement {
     add(kInferred, std::string(text));
   }
 
-  void reset() override {
+  void rewind() override {
     types_.clear();
     parameters_.clear();
     result_.reset();

@@ -65,7 +65,7 @@ class Values {
 class Statement : public Values {
  public:
   /// Lets go of the rows and the parameters.
-  virtual void reset() = 0;
+  virtual void rewind() = 0;
   virtual bool next() = 0;
   virtual std::optional<std::int64_t> number(int column) = 0;
   virtual std::optional<std::string_view> text(int column) = 0;
@@ -138,7 +138,7 @@ class Query {
   void run() { next(); }
 
   /// Lets go of the current row, and so of its snapshot.
-  void finish() { statement_->reset(); }
+  void finish() { statement_->rewind(); }
 
   /// Reads the next column. NULL reads as zero or empty, and a `string_view` lasts until the next row.
   template <class T>

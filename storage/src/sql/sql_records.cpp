@@ -13,7 +13,7 @@ namespace {
 constexpr std::string_view kById = "run.id = ?1 LIMIT ?2";
 constexpr std::string_view kAny = "run.id < ?1 ORDER BY run.id DESC LIMIT ?2";
 constexpr std::string_view kAnyFailure =
-    "run.id IN (SELECT id FROM run WHERE status BETWEEN 3 AND 5 AND +id < ?1 ORDER BY +id DESC LIMIT ?2) "
+    "run.id IN (SELECT id FROM run WHERE status BETWEEN 3 AND 5 AND id < ?1 ORDER BY id DESC LIMIT ?2) "
     "ORDER BY run.id DESC";
 constexpr std::string_view kTaskFailure =
     "run.id < ?1 AND task_key = ?3 AND status BETWEEN 3 AND 5 ORDER BY run.id DESC LIMIT ?2";

@@ -47,7 +47,7 @@ class Statement final : public sql::Statement {
     check(sqlite3_bind_blob64(handle_, ++parameter_, bytes.data(), bytes.size(), SQLITE_STATIC));
   }
 
-  void reset() override {
+  void rewind() override {
     sqlite3_reset(handle_);
     parameter_ = 0;
   }

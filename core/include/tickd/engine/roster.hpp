@@ -30,6 +30,9 @@ struct Roster {
   /// decider, so that its slots are accounted for.
   [[nodiscard]] const Member* decider_of(TaskId id, const Task* task) const;
 
+  /// As `a, b (stopping)`.
+  [[nodiscard]] std::string describe() const;
+
   bool operator==(const Roster&) const = default;
 };
 
