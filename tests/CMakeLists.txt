@@ -56,3 +56,5 @@ if(TICKD_SANITIZE MATCHES fuzzer)
   target_link_libraries(fuzzer PRIVATE crontab_reader -fsanitize=fuzzer)
   target_compile_options(crontab_reader PRIVATE -O1)
 endif()
+
+add_subdirectory(torture)

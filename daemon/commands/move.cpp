@@ -1,7 +1,15 @@
 #include "cli/report.hpp"
+#include "ops/health.hpp"
 
 namespace tickd {
 namespace {
+
+/// A cluster asks more of some rows.
+void tell_of_invalid_tasks(Settings settings, const std::string& url) {
+  settings.db = url;
+  Catalog catalog(settings);
+  for (const std::string& problem : survey(catalog).invalid) tell("Invalid: " + problem, Colour::yellow);
+}
 
 int move(const Invocation& invocation) {
   const std::string& url = invocation.arguments.front();
@@ -19,6 +27,7 @@ int move(const Invocation& invocation) {
                     count_of(static_cast<std::size_t>(moved.tasks), "task"),
                     count_of(static_cast<std::size_t>(moved.runs), "run"), database_name(url)));
   }
+  tell_of_invalid_tasks(invocation.settings, url);
   return 0;
 }
 

@@ -41,7 +41,7 @@ void print_nodes(const std::vector<NodeRecord>& nodes, const LocalTime& time) {
   Table table({{"NODE"}, {"STATE"}, {"RUNNING"}, {"SINCE"}, {"LABELS", 10}});
   for (const NodeRecord& node : nodes) {
     table.add({{node.name},
-               {node.is_draining ? "stopping" : "serving", node.is_draining ? Colour::yellow : Colour::green},
+               {node.is_draining ? "draining" : "serving", node.is_draining ? Colour::yellow : Colour::green},
                {std::to_string(node.running)},
                {time.both(node.started_at)},
                {node.labels}});
@@ -53,7 +53,7 @@ void add_node(JsonObject& object, const NodeRecord& node) {
   const std::vector<std::string_view> labels = split_list(node.labels);
   object.add("name", node.name);
   add_texts(object, "labels", {labels.begin(), labels.end()});
-  object.add("state", node.is_draining ? "stopping" : "serving");
+  object.add("state", node.is_draining ? "draining" : "serving");
   object.add("running", node.running);
   object.add("started_at", node.started_at);
   object.add("lease_until", node.lease_until);

@@ -16,6 +16,9 @@ using Json = nlohmann::ordered_json;
 constexpr std::string_view kShape =
     R"(must hold an array of tasks, such as [{"name": "a", "cron": "@daily", "command": "date"}])";
 
+/// An object that keeps its order looks through all its keys for each new one.
+constexpr std::size_t kMostInnerKeys = 1000;
+
 /// `list --json` prints these too, so that its output can be applied.
 constexpr std::array<std::string_view, 4> kIgnoredKeys{"source", "state", "next_at", "error"};
 
@@ -57,6 +60,9 @@ class TaskJsonReader {
         throw InvalidValue(fmt::format("task {} has far more keys than there are columns", count_ + 1));
       keys_.push_back(name);
     }
+    if (depth <= 2) inner_keys_ = 0;
+    if (event == key && ++inner_keys_ > kMostInnerKeys)
+      throw InvalidValue(fmt::format("task {} has an object with over {} keys", count_ + 1, kMostInnerKeys));
     if (depth != 1 || event != object_end) return true;
     take(parsed);
     keys_.clear();
@@ -101,6 +107,7 @@ class TaskJsonReader {
   TaskSet set_;
   std::size_t count_ = 0;
   std::vector<std::string> keys_;
+  std::size_t inner_keys_ = 0;
   std::string repeated_key_;
   std::unordered_set<std::string> names_;
 };

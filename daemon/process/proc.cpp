@@ -1,9 +1,11 @@
 #include "process/proc.hpp"
 
+#include <csignal>
 #include <filesystem>
 #include <fstream>
 #include <sstream>
 
+#include <fcntl.h>
 #include <fmt/core.h>
 
 #include "tickd/storage/serving.hpp"
@@ -11,6 +13,8 @@
 
 namespace tickd {
 namespace {
+
+bool is_shortage(int error) { return error == EMFILE || error == ENFILE || error == ENOMEM; }
 
 /// Up to the first `end`. Empty if the file cannot be read.
 std::string read_until(const std::string& path, char end) {
@@ -31,8 +35,14 @@ std::optional<ProcessId> ProcessId::parse(const std::string& text) {
 }
 
 bool ProcessId::is_alive() const {
+  errno = 0;
   const std::optional<ProcessInfo> found = living_process(pid);
+  if (!found && is_shortage(errno)) return kill(pid, 0) == 0 || errno == EPERM;
   return found && found->id == *this;
+}
+
+bool can_read_proc() {
+  return Descriptor(open("/proc/self/stat", O_RDONLY | O_CLOEXEC)) || !is_shortage(errno);
 }
 
 std::optional<ProcessInfo> living_process(pid_t pid) {

@@ -31,6 +31,9 @@ struct ProcessInfo {
   pid_t session = 0;
 };
 
+/// False while descriptors have run out, when every process would seem to have ended.
+bool can_read_proc();
+
 /// Nothing if the process has ended, whether or not it has been reaped.
 std::optional<ProcessInfo> living_process(pid_t pid);
 std::vector<ProcessInfo> living_processes();

@@ -101,7 +101,9 @@ class ChildRunner final : public ProcessRunner {
 
   Adoption adopt(const Job& job, std::string_view text, JobListener& listener) override {
     if (processes_.contains(job.run)) {
-      add(job, listener).output->output().report_to(listener, job.run);
+      JobProcess& kept = add(job, listener);
+      kept.output->output().report_to(listener, job.run);
+      if (!kept.outcome) options_.warden.watch(kept.key, kept.pid);
       asio::post(io_, [this, run = job.run] {
         if (!processes_.contains(run)) return;
         processes_.at(run).listener->job_printed(run);  // The last of it may not have been stored.
@@ -116,13 +118,14 @@ class ChildRunner final : public ProcessRunner {
     process.spawning = false;
     process.adopted = true;
     process.id = *id;
+    options_.warden.watch(process.key, id->pid);
     patrol_in(kPatrolInterval);
     return Adoption::orphan;
   }
 
   std::optional<std::string> identify(RunId run) override {
     JobProcess& process = processes_.at(run);
-    return process.spawning ? std::nullopt : std::optional(id_of(process).to_string());
+    return process.spawning || !can_read_proc() ? std::nullopt : std::optional(id_of(process).to_string());
   }
 
   Output output_so_far(RunId run) override { return processes_.at(run).output->output().so_far(); }

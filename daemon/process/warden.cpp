@@ -33,12 +33,12 @@ struct Message {
   std::int64_t value = 0;
 };
 
-void tell_warden(const Descriptor& line, Message::Kind kind, std::string_view run_key, std::int64_t value) {
-  if (!line) return;
+/// False if it has died.
+bool tell_warden(const Descriptor& line, Message::Kind kind, std::string_view run_key, std::int64_t value) {
+  if (!line) return true;
   Message message{.kind = kind, .value = value};
   run_key.copy(message.run_key.data(), message.run_key.size() - 1);
-  while (write(line.get(), &message, sizeof message) < 0 && errno == EINTR) {
-  }
+  return TEMP_FAILURE_RETRY(write(line.get(), &message, sizeof message)) > 0;
 }
 
 /// The other process.
@@ -109,7 +109,7 @@ class Watchman {
 };
 
 [[noreturn]] void become_warden(int line) {
-  // Out of the reach of what is sent to the daemon's group, or to all that share its name.
+  // Out of the reach of what is sent to the daemon's group, or by `pkill tickd`.
   setsid();
   prctl(PR_SET_NAME, "warden");
   for (const int number : {SIGTERM, SIGINT, SIGHUP}) std::ignore = std::signal(number, SIG_IGN);
@@ -134,13 +134,15 @@ Descriptor Warden::start() {
 
 void Warden::set_deadline(SteadyTime deadline) {
   deadline_ = deadline;
-  tell_warden(line_, Message::Kind::deadline, "", deadline.time_since_epoch().count());
+  has_died_ = !tell_warden(line_, Message::Kind::deadline, "", deadline.time_since_epoch().count());
 }
 
 void Warden::watch(std::string_view run_key, pid_t pid) const {
   tell_warden(line_, Message::Kind::watch, run_key, pid);
 }
 void Warden::let_go(std::string_view run_key) const { tell_warden(line_, Message::Kind::let_go, run_key, 0); }
-Descriptor Warden::copy_line() const { return Descriptor(fcntl(line_.get(), F_DUPFD_CLOEXEC, 0)); }
+Descriptor Warden::copy_line() const {
+  return Descriptor(has_died_ ? -1 : fcntl(line_.get(), F_DUPFD_CLOEXEC, 0));
+}
 
 }  // namespace tickd

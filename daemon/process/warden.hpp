@@ -27,11 +27,14 @@ class Warden {
   void watch(std::string_view run_key, pid_t pid) const;
   void let_go(std::string_view run_key) const;
 
-  /// For a reload.
+  [[nodiscard]] bool has_died() const { return has_died_; }
+
+  /// For a reload. There is none if it has died.
   [[nodiscard]] Descriptor copy_line() const;
 
  private:
   Descriptor line_;
+  std::atomic<bool> has_died_ = false;
   std::atomic<SteadyTime> deadline_ = SteadyTime::max();
 };
 

@@ -125,11 +125,19 @@ class Daemon {
     if (phase_ == Phase::awaiting_lull) look_for_lull();
     const SteadyTime next = database_->step(engine_);
     if (web_) web_->note_pulse(!engine_.is_failing() && database_->can_write());
+    if (warden_.has_died()) replace_warden();
     mailer_.stop_overdue();
     reload_check_.stop_if_overdue();
     supervisor_.report(engine_.is_ready(), [this] { return status_text(); });
     log_.flush();
     return phase_ == Phase::serving ? next : std::min(next, steady_now() + 10ms);
+  }
+
+  /// By a reload, since only a process with no threads can fork one safely.
+  void replace_warden() {
+    if (std::exchange(has_missed_warden_, true)) return;
+    log_.notice(Level::error, "the warden process has died; reloading to start another");
+    kill(getpid(), SIGHUP);
   }
 
   [[nodiscard]] std::string status_text() const {
@@ -249,6 +257,7 @@ class Daemon {
   Phase phase_ = Phase::serving;
   SteadyTime phase_began_;
   bool is_reload_owed_ = false;
+  bool has_missed_warden_ = false;
 };
 
 }  // namespace

@@ -40,4 +40,9 @@
     WHEN NEW.env <> '' AND NEW.env NOT GLOB '{*'
          AND substr(ltrim(NEW.env, char(32, 9, 10, 13, 65279)), 1, 1) NOT IN ('', '{')
       THEN RAISE(ABORT, 'env: use a JSON object such as {"NAME": "value"}')
+    -- The daemon must read a row to find it invalid, so one that could exhaust its memory is refused here.
+    WHEN length(printf('%s%s%s%s%s%s%s%s%s%s',
+                       NEW.description, NEW.source, NEW.command, NEW.argv, NEW.url,
+                       NEW.headers, NEW.input, NEW.env, NEW.workdir, NEW.tags)) > 20971520
+      THEN RAISE(ABORT, 'the row is far too large: input holds 16 MiB, and no other column over 1 MiB')
 {column_checks}  END;

@@ -122,6 +122,8 @@ Descriptor take_lock(const DatabaseFiles& files) {
 
 DatabaseFiles::DatabaseFiles(const fs::path& task_file) {
   if (is_url(task_file.native())) throw Error("this needs the path of a SQLite file, and not a URL");
+  if (task_file.native().starts_with("host=") || task_file.native().find("password=") != std::string::npos)
+    throw Error("db: write a PostgreSQL address as a URL, such as postgresql://user@host/name");
   std::error_code error;
   tasks = fs::weakly_canonical(fs::absolute(task_file, error), error);
   if (error) throw Error(fmt::format("cannot reach {}: {}", task_file.string(), error.message()));

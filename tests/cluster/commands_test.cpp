@@ -62,7 +62,23 @@ TEST_F(ClusterCommands, ThePasswordStaysOutOfLogsStatusAndJobs) {
     EXPECT_EQ(result.status, 1);
     shown += result.err;
   }
+  shown += run("tickd list --db 'host=/nowhere password=" + password + "'").err;
   EXPECT_THAT(shown + file("a.log"), Not(HasSubstr(password)));
+}
+
+TEST_F(ClusterCommands, AMoveWaitsForTheJobsOfADaemonThatDiedAndNamesRowsThatNeedAPin) {
+  serve();
+  add("name, cron", "'at-boot', '@reboot'");
+  add_now(kBlock);
+  ASSERT_TRUE(has_runs("status = 'running'"));
+  kill_daemon();
+  const std::string move = "tickd move '" + server->url() + "'";
+  EXPECT_THAT(run(move), fails_with(1, "jobs may be alive"));
+  release();
+  serve();
+  ASSERT_TRUE(has_runs("finished_at IS NOT NULL"));
+  stop_daemon();
+  EXPECT_THAT(run(move).err, HasSubstr("at-boot: node: in a cluster, @reboot needs"));
 }
 
 TEST_F(ClusterCommands, AMoveKeepsProgressAndHistoryAndRetiresTheFile) {
@@ -83,8 +99,9 @@ TEST_F(ClusterCommands, AMoveKeepsProgressAndHistoryAndRetiresTheFile) {
   EXPECT_THAT(run("tickd serve"), fails_with(1, "has been moved to postgresql://"));
   EXPECT_THAT(run(move), fails_with(1, "has tasks or history already"));
   start_node("a");
-  ok(on_cluster("tickd add new --cron @manual && tickd run new --wait"));
-  EXPECT_THAT(query("SELECT id, task_id, task FROM runs ORDER BY id"), ElementsAre("1|1|once", "2|4|new"));
+  ok(on_cluster("tickd disable once && tickd add new --cron @manual && tickd run new --wait"));
+  EXPECT_THAT(query("SELECT id, task_id > 3, task FROM runs ORDER BY id"),
+              ElementsAre("1|f|once", "2|t|new"));
   EXPECT_EQ(file("witness"), "ran\n");
 }
 

@@ -97,6 +97,32 @@ TEST_F(NodeFaults, OthersTakeOverFromANodeThatIsKilled) {
   check_the_books();
 }
 
+TEST_F(NodeFaults, AWardenThatDiesIsReplaced) {
+  start_nodes(kShortLease);
+  // It is the daemon's first child.
+  kill(std::stoi(read_file(fmt::format("/proc/{0}/task/{0}/children", nodes.at("a").pid()))), SIGKILL);
+  ASSERT_TRUE(node_logs("a", "tickd ready", 2));
+  nodes.erase("a");
+  EXPECT_TRUE(others_take_over_from("a"));
+  check_the_books();
+}
+
+TEST_F(NodeFaults, ANodeThatCanRenewButNotWorkGivesUpItsTasks) {
+  start_server();
+  for (const char* name : {"b", "c"}) start_node(name, kShortLease);
+  query("CREATE ROLE scarce LOGIN PASSWORD 'p' IN ROLE tickd");
+  start_node("a", fmt::format("{} --db '{}&user=scarce&password=p'", kShortLease, server->url()));
+  add_load();
+  query("ALTER ROLE scarce CONNECTION LIMIT 1");
+  query(
+      "SELECT pg_terminate_backend(pid) FROM (SELECT pid FROM pg_stat_activity WHERE usename = 'scarce' "
+      "ORDER BY backend_start DESC LIMIT 1) AS engine");
+  EXPECT_TRUE(node_logs("b", "a (draining)"));
+  query("ALTER ROLE scarce CONNECTION LIMIT -1");
+  EXPECT_TRUE(works_again("a"));
+  check_the_books();
+}
+
 TEST_F(NodeFaults, ANodeThatIsKilledAndStartedAtOnceWaitsOutItsOwnLease) {
   start_nodes(kShortLease);
   start_node("a", kShortLease);
@@ -173,7 +199,7 @@ TEST_F(NodeFaults, ARollingReloadAndRestartInterruptNothing) {
     EXPECT_TRUE(node_logs(name, "tickd ready", 2));
   }
   nodes.at("a").signal(SIGTERM);
-  EXPECT_TRUE(node_logs("b", "a (stopping)"));
+  EXPECT_TRUE(node_logs("b", "a (draining)"));
   EXPECT_TRUE(comes_true("count(DISTINCT task) = 12 FROM runs WHERE task LIKE 'quick%' AND started_at > '" +
                          query("SELECT now()").front() + "'"));
   release();

@@ -107,6 +107,26 @@ TEST_F(Sharing, OverlapHoldsWhenATaskChangesHandsUnderItsJob) {
   EXPECT_THAT(runs(), ElementsAre("t|succeeded|a", "t|killed|b", "t|running|a"));
 }
 
+TEST_F(Sharing, ATaskThatChangesHandsDuringACommitIsNotLeftBehind) {
+  join("b");
+  add("name, fixed_delay, command, node", "'t', '10s', 'x', 'a'");
+  pass(10s);
+  HookedStore& store = *nodes.at("a").store;
+  store.before_commit = [&] {
+    if (!sql("UPDATE tasks SET node = 'b' WHERE node = 'a' RETURNING id").empty()) nodes.at("b").step();
+  };
+  end_jobs("a");
+  pass(10s);
+  EXPECT_THAT(runs(), ElementsAre("t|succeeded|a", "t|running|b"));
+}
+
+TEST_F(Sharing, AJobThatEndsUnseenDuringALapseIsNoSuccess) {
+  add("name, run_at, command", "'t', '2020-01-01', 'x'");
+  nodes.at("a").store->tenure_override = 2;
+  end_jobs("a", 0);
+  EXPECT_THAT(runs(), ElementsAre("t|interrupted|a"));
+}
+
 TEST_F(Sharing, RequestsChainsRetriesAndMutexesCrossNodes) {
   join("b");
   add("name, cron, after_task, command, retries, mutex, node",

@@ -230,6 +230,12 @@ TEST_P(StoreContract, ManyRowsAndLargeInputsAreReadWhole) {
   EXPECT_EQ(bytes, input.size());
 }
 
+TEST_P(StoreContract, ARowThatCouldExhaustMemoryIsRefused) {
+  EXPECT_THAT(
+      error_of([&] { add("cron, description", "'@daily', '" + std::string(21 * kMebibyte, 'x') + "'"); }),
+      HasSubstr("far too large"));
+}
+
 TEST_P(StoreContract, AnEditGoesOnAfterARefusal) {
   const auto database = Database::inspect(location);
   TaskEditor& editor = database->editor();

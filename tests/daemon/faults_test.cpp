@@ -61,6 +61,19 @@ TEST_F(Kill9, OfDaemonAndJobLeavesAnInterruptedRunAndTheNextSlotRuns) {
   EXPECT_EQ(count_runs("id = 1 AND status = 'interrupted' AND finished_at NOT NULL"), 1U);
 }
 
+TEST_F(Kill9, ASurvivorGetsNoTwinWhileDescriptorsAreOut) {
+  serve();
+  add("interval, command", fmt::format("'50ms', 'echo $$ >>pids; {}'", kBlock));
+  ASSERT_TRUE(eventually([&] { return !state("SELECT 1 FROM open_run WHERE process NOT NULL").empty(); }));
+  kill_daemon();
+  serve();
+  ASSERT_TRUE(has_runs("status = 'interrupted'"));
+  ASSERT_EQ(run(fmt::format("prlimit --pid {} --nofile=3:", daemon.value().pid())).status, 0);
+  EXPECT_TRUE(has_runs("status <> 'missed'", count_runs("status <> 'missed'") + 10));
+  EXPECT_EQ(count_runs("id = 1 AND finished_at IS NULL"), 1U);
+  kill_daemon();
+}
+
 TEST_F(Kill9, ASurvivorGetsNoTwinEvenIfItsPidWasNeverStored) {
   serve();
   add("interval, command", fmt::format("'50ms', 'echo $$ >>pids; {}'", kBlock));

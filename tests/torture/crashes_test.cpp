@@ -72,13 +72,6 @@ class Witnessed : public TortureTest {
     }
   }
 
-  /// A child that the daemon was starting shares its lock until it has run its program, so wait for that.
-  void crash() {
-    kill_daemon();
-    const Descriptor lock_file(open((folder / "tasks.db.lock").c_str(), O_RDWR | O_CLOEXEC));
-    EXPECT_TRUE(eventually([&] { return lockf(lock_file.get(), F_TEST, 0) == 0; }));
-  }
-
   /// Waits for a job that is added now to succeed.
   [[nodiscard]] bool runs_jobs() {
     add_one_shot();
@@ -192,7 +185,7 @@ TEST_F(Kills, UnderLoadAndEditsLoseAndRepeatNothing) {
       edit_for_a_moment();
     }
     ASSERT_TRUE(daemon.value().is_running());
-    crash();
+    kill_daemon();
     if (below(4) == 0) edit_at_random();
   }
   serve(kKeepAllRuns);
@@ -295,7 +288,7 @@ TEST_F(PowerCuts, UnderLoadAndEditsLoseAndRepeatNothing) {
       ASSERT_EQ(daemon.value().wait(), 128 + SIGKILL);
       mend_disk();
     }
-    crash();
+    kill_daemon();
     cut_power("tasks.state.db", below(2) == 0);
   }
   serve(kKeepAllRuns);
@@ -310,7 +303,7 @@ TEST_F(PowerCuts, RepeatASlotIfTheDiskOnlyPretendsToSync) {
   plan_fault("lie", 1, kAll);
   serve(kKeepAllRuns, kPreloaded);
   ASSERT_TRUE(runs_jobs());
-  crash();
+  kill_daemon();
   cut_power("tasks.state.db", false);
   serve(kKeepAllRuns);
   finish_load();
@@ -332,7 +325,7 @@ TEST_F(FaultyDisk, PassingErrorsLoseAndRepeatNothing) {
     mend_disk();
     ASSERT_TRUE(daemon.value().is_running());
     if (below(4) != 0) continue;
-    crash();  // A commit that failed may yet be found whole in the -wal.
+    kill_daemon();  // A commit that failed may yet be found whole in the -wal.
     serve(kKeepAllRuns, kPreloaded);
   }
   expect_every_promise_kept(fmt::format("{} spells of errors, {} failed operations", rounds, hits()));
@@ -412,12 +405,11 @@ using StateFile = Witnessed;
 
 TEST_F(StateFile, LostAfterAKillRepeatsNoSlot) {
   start_load();
-  sql("UPDATE tasks SET start_at = NULL");  // To a daemon with no state, a recent one is still owed its
-                                            // slots.
+
   for (const char* loss : {"rm tasks.state.db*", "rm tasks.state.db", ": >tasks.state.db"}) {
     serve(kKeepAllRuns);
     ASSERT_TRUE(runs_jobs()) << loss;
-    crash();
+    kill_daemon();
     must(loss);
   }
   serve(kKeepAllRuns);
@@ -439,28 +431,20 @@ TEST_F(StateFile, OverwrittenOrCutShortIsRefusedAndLeftAlone) {
   }
 }
 
-TEST_F(StateFile, WithAnyPageDamagedFailsInitAndRepeatsNoSlot) {
+TEST_F(StateFile, WithAnyPageDamagedIsRefusedAndLeftAlone) {
   constexpr std::size_t kPage = 4096;
   start_load();
   std::ignore = state("VACUUM");  // Damage to a free page is none.
   const std::string whole = file("tasks.state.db");
-  const std::string witnessed = file("witness");
-  std::map<std::string, int> outcomes;
-  for (std::size_t at = 0; at < whole.size(); at += kPage * static_cast<std::size_t>(quick_or_long(4, 1))) {
+  for (std::size_t at = 0; at < whole.size(); at += kPage) {
     SCOPED_TRACE(at / kPage);
-    must("rm -f log witness tasks.state.db*");
-    write_file(folder / "tasks.state.db", std::string(whole).replace(at, kPage, kPage, 'x'));
-    EXPECT_EQ(run("tickd init").status, 1);
-    launch("exec tickd serve 2>log");
-    const auto complains = [&] { return log().find("ERROR") != std::string::npos; };
-    ASSERT_TRUE(eventually(
-        [&] { return !daemon.value().is_running() || complains() || occurrences(log(), "succeeded") > 5; }));
-    ++outcomes[complains() || !daemon.value().is_running() ? "noticed" : "served"];
-    crash();
-    for (const std::string& line : lines_of(witnessed))
-      EXPECT_THAT(lines_of(file("witness")), Not(Contains(line)));
+    must("rm -f tasks.state.db*");
+    const std::string damaged = std::string(whole).replace(at, kPage, kPage, 'x');
+    write_file(folder / "tasks.state.db", damaged);
+    for (const char* command : {"tickd init", "exec tickd serve"})
+      EXPECT_EQ(run(command).status, 1) << command;
+    EXPECT_TRUE(file("tasks.state.db") == damaged);
   }
-  report(fmt::format("damaged pages: {}", outcomes));
 }
 
 class Scarcity : public Witnessed {

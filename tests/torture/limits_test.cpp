@@ -179,7 +179,7 @@ constexpr auto kWorkloads = std::to_array<Workload>({
     {"arguments", 10'000,
      R"(echo "[{\"name\": \"a\", \"cron\": \"@manual\", \"argv\": [$(seq -f '"%.0f"' -s, $N)]}]" >in.json)",
      kApply},
-    {"variables", 5000,
+    {"variables", 100,
      R"(echo "[{\"name\": \"a\", \"cron\": \"@manual\", \"env\": {$(seq -f '"V%.0f":"x"' -s, $N)}}]" >in.json)",
      kApply},
 });

@@ -14,9 +14,10 @@ namespace tickd {
 struct Errand {
   enum class Cause : std::uint8_t {
     other,
-    edit,    ///< Its row was written to.
-    quiet,   ///< It is one of too many rows in a scan to log each.
-    called,  ///< Its turn for a place has come.
+    edit,       ///< Its row was written to.
+    quiet,      ///< It is one of too many rows in a scan to log each.
+    called,     ///< Its turn for a place has come.
+    overtaken,  ///< Its last decision may be older than an edit that gave the task to another node.
   };
 
   TaskRef ref;

@@ -85,7 +85,8 @@ bool Batch::leave_alone(const Errand& errand, const Found& found) {
   } else {
     return false;
   }
-  if (workspace_.jobs.has_any(found.progress)) add_settlement({.ref = ref}, true);
+  if (workspace_.jobs.has_any(found.progress) || errand.cause == Errand::Cause::overtaken)
+    add_settlement({.ref = ref, .cause = errand.cause}, true);
   return true;
 }
 
@@ -122,6 +123,8 @@ void Batch::add_settlement(const Errand& errand, bool rows_are_readable) {
   const Situation situation = situation_with_jobs(errand.ref.id, found.progress);
   Decision decision = settle(found.task.get(), std::move(found.progress), situation);
   workspace_.relay.pass_on(found.task.get(), decision, situation.now);
+  // The new decider may have looked before that decision was stored, and only a commit carries a nudge.
+  decision.progress_changed |= errand.cause == Errand::Cause::overtaken;
   nudge_others(errand.ref.id, true, decision);
   items_.push_back({.errand = errand,
                     .kind = Item::Kind::settlement,
@@ -233,7 +236,10 @@ void Batch::act(Item& item) {
                         .task = item.known_row()};
   if (item.kind == Item::Kind::full) report_row(item, subject);
   act_on_runs(item, subject);
-  if (item.kind == Item::Kind::full) look_ahead(item);
+  if (item.kind != Item::Kind::full) return;
+  if (workspace_.share.is_in_cluster() && item.decision.needs_commit())
+    workspace_.just_decided.push_back({.id = subject.id, .key = progress.key});
+  look_ahead(item);
 }
 
 bool Batch::has_new_error(const Task& task) const {
@@ -262,7 +268,7 @@ void Batch::start_job(const Item& item, Subject subject, const Run& run) {
   const TaskRef ref{.id = subject.id, .key = item.decision.progress.key};
   Job job = workspace_.job_for(run, ref.key, item.task);
   workspace_.unstarted.erase(run.id);
-  if (workspace_.tenure != 0 && workspace_.store.tenure() == workspace_.tenure) {
+  if (workspace_.holds_lease()) {
     workspace_.observer.run_changed(subject, run);
     workspace_.jobs.start(ref, std::move(job), demand_of(*item.task));
     return;

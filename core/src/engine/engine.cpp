@@ -187,9 +187,19 @@ class Engine::Impl {
       workspace_.agenda.add_urgent({.ref = {.id = id}});
     }
     if (edits.roster) take_roster(*edits.roster);
+    revisit_overtaken(edits);
     for (const Errand& errand : std::exchange(settled_blind_, {})) workspace_.agenda.add_urgent(errand);
     refresh_copies();
     if (workspace_.tenure == 0) throw StoreError("this node's lease has not been renewed");
+  }
+
+  void revisit_overtaken(const Edits& edits) {
+    if (workspace_.just_decided.empty()) return;
+    const std::unordered_set<TaskId> edited(edits.ids.begin(), edits.ids.end());
+    for (const TaskRef ref : std::exchange(workspace_.just_decided, {})) {
+      if (edits.extent != Edits::Extent::listed || edited.contains(ref.id))
+        workspace_.agenda.add_urgent({.ref = ref, .cause = Errand::Cause::overtaken});
+    }
   }
 
   void take_roster(const Roster& roster) {

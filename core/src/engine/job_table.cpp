@@ -1,7 +1,6 @@
 #include "engine/job_table.hpp"
 
 #include <algorithm>
-#include <climits>
 
 namespace tickd {
 namespace {
@@ -16,6 +15,8 @@ constexpr Duration kProcessNoteDelay = 20ms;
 /// much.
 constexpr Duration kOutputNoteDelay = 100ms;
 constexpr std::size_t kOutputBytesPerMillisecond = 2048;
+
+constexpr std::string_view kCutOff = "its node lost touch with the database";
 
 }  // namespace
 
@@ -53,20 +54,7 @@ void JobTable::take_back(TaskRef ref, const Job& job) {
   jobs_[job.run] = Entry{.ref = ref, .task = job.task, .never_started = true, .outcome = Outcome{}};
 }
 
-void JobTable::cut_off() {
-  constexpr int kShellsCodeForSignal = 128;
-  constexpr std::string_view kWhy = "its node lost touch with the database";
-  stop_all(Status::interrupted, kWhy);
-  // While this thread was held up, jobs may have been ended for it.
-  for (auto& [run, entry] : jobs_) {
-    std::optional<Outcome>& outcome = entry.outcome;
-    if (!outcome || outcome->status != Status::failed ||
-        outcome->exit_code.value_or(INT_MAX) <= kShellsCodeForSignal)
-      continue;
-    outcome->status = Status::interrupted;
-    outcome->detail = kWhy;
-  }
-}
+void JobTable::cut_off() { stop_all(Status::interrupted, kCutOff); }
 
 void JobTable::keep_only(const std::unordered_set<RunId>& open) {
   for (auto& [run, entry] : jobs_) {
@@ -121,6 +109,10 @@ void JobTable::job_printed(RunId run) {
 
 void JobTable::job_ended(RunId run, Outcome outcome) {
   Entry& entry = jobs_.at(run);
+  // While this thread was held up, a process may have been ended for it, and may then exit as it likes.
+  const bool is_call = entry.task && std::holds_alternative<HttpCall>(entry.task->action);
+  if (!entry.verdict && !is_call && !holds_lease_())
+    entry.verdict = Outcome{.status = Status::interrupted, .detail = std::string(kCutOff)};
   if (entry.verdict && !outcome.is_conclusive) {
     outcome.status = entry.verdict->status;
     outcome.detail = entry.verdict->detail;

@@ -18,12 +18,14 @@ class JobTable final : private JobListener {
   using NewsHandler = std::function<void(TaskRef)>;
 
   /// `on_news` is told which task to look at.
-  JobTable(const Clock& clock, Runner& runner, Scheduler& timers, Admission& admission, NewsHandler on_news)
+  JobTable(const Clock& clock, Runner& runner, Scheduler& timers, Admission& admission, NewsHandler on_news,
+           std::function<bool()> holds_lease)
       : clock_(clock),
         runner_(runner),
         timers_(timers),
         admission_(admission),
-        on_news_(std::move(on_news)) {}
+        on_news_(std::move(on_news)),
+        holds_lease_(std::move(holds_lease)) {}
 
   /// The job's place has been taken already.
   void start(TaskRef ref, Job job, Demand demand);
@@ -99,6 +101,7 @@ class JobTable final : private JobListener {
   Scheduler& timers_;
   Admission& admission_;
   NewsHandler on_news_;
+  std::function<bool()> holds_lease_;
   std::unordered_map<RunId, Entry> jobs_;
   std::size_t running_ = 0;
   std::size_t output_backlog_ = 0;  // The bytes that the pending output notes will store, roughly.

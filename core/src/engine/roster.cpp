@@ -22,7 +22,7 @@ const Member* Roster::find(std::string_view name) const {
 std::string Roster::describe() const {
   std::string text;
   for (const Member& member : members)
-    text += (text.empty() ? "" : ", ") + member.name + (member.is_draining ? " (stopping)" : "");
+    text += (text.empty() ? "" : ", ") + member.name + (member.is_draining ? " (draining)" : "");
   return text;
 }
 

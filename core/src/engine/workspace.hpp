@@ -30,8 +30,12 @@ struct Workspace {
         relay(store, observer),
         pauses(agenda, observer),
         admission(options.max_running),
-        jobs(parts.clock, parts.runner, scheduler, admission,
-             [this](TaskRef ref) { agenda.add_urgent({.ref = ref}); }) {}
+        jobs(
+            parts.clock, parts.runner, scheduler, admission,
+            [this](TaskRef ref) { agenda.add_urgent({.ref = ref}); }, [this] { return holds_lease(); }) {}
+
+  /// Whether the lease under which its jobs run is unbroken.
+  [[nodiscard]] bool holds_lease() const { return tenure != 0 && store.tenure() == tenure; }
 
   /// What is the same for every task in this step.
   [[nodiscard]] Situation situation(TaskId id) const {
@@ -70,6 +74,8 @@ struct Workspace {
   JobTable jobs;
   /// Runs whose start may be on record, though their jobs were not started.
   std::unordered_set<RunId> unstarted;
+  /// In a cluster: the tasks that were committed since the last look for edits.
+  std::vector<TaskRef> just_decided;
   bool has_recurring_jobs = false;
   bool holds_back_calls = false;
   std::unordered_set<TaskId> held_back;

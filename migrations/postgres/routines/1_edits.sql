@@ -55,6 +55,9 @@ DECLARE
     WHEN tidy(NEW.argv) !~ '^[\s\uFEFF]*\['
       THEN 'argv: use a JSON array such as ["echo", "hello"], or put a shell line in command'
     WHEN tidy(NEW.env) !~ '^[\s\uFEFF]*\{' THEN 'env: use a JSON object such as {"NAME": "value"}'
+    WHEN length(concat(NEW.description, NEW.source, NEW.command, NEW.argv, NEW.url,
+                       NEW.headers, NEW.input, NEW.env, NEW.workdir, NEW.tags)) > 20971520
+      THEN 'the row is far too large: input holds 16 MiB, and no other column over 1 MiB'
     ELSE coalesce('interval: ' || duration_fault(NEW.interval), 'fixed_delay: ' || duration_fault(NEW.fixed_delay),
                   'jitter: ' || duration_fault(NEW.jitter), 'timeout: ' || duration_fault(NEW.timeout),
                   'retry_delay: ' || duration_fault(NEW.retry_delay),
@@ -90,9 +93,10 @@ BEGIN
   ELSIF cardinality(ids) > 0 THEN
     PERFORM announce('edit', ids);
   END IF;
-  -- An id that was given by hand is not handed out again.
+  -- An id that was given by hand is not handed out again. A counter that has just been set shows no last value.
   IF TG_OP IN ('INSERT', 'UPDATE') THEN
-    PERFORM setval(counter, max(id)) FROM written HAVING max(id) > coalesce(pg_sequence_last_value(counter), 0);
+    PERFORM setval(counter, greatest(max(id), nextval(counter))) FROM written
+    HAVING max(id) > coalesce(pg_sequence_last_value(counter), 0);
   END IF;
   RETURN NULL;
 END $$;

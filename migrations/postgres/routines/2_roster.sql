@@ -38,10 +38,10 @@ BEGIN
   RETURN NULL;
 END $$;
 
-CREATE OR REPLACE FUNCTION drain(who text, own_token bigint) RETURNS void LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION drain(who text, own_token bigint, is_draining bigint) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   PERFORM fence();
-  UPDATE node SET draining = 1 WHERE name = who AND token = own_token;
+  UPDATE node SET draining = is_draining WHERE name = who AND token = own_token;
 END $$;
 
 CREATE OR REPLACE FUNCTION leave_roster(who text, own_token bigint) RETURNS void LANGUAGE plpgsql AS $$

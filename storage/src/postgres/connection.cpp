@@ -40,9 +40,22 @@ Connection::Connection(std::string url, Role role)
 void Connection::open() {
   const bool is_node = role_ == Role::node;
   // What comes before the URL is a default.
-  const std::array keys{"connect_timeout", "target_session_attrs", "fallback_application_name",
-                        "dbname",          "client_encoding",      static_cast<const char*>(nullptr)};
-  const std::array values{is_node ? "2" : "10", is_node ? "read-write" : "", "tickd", url_.c_str(), "UTF8"};
+  const std::vector<std::pair<const char*, const char*>> parameters{
+      {"connect_timeout", is_node ? "2" : "10"},
+      {"target_session_attrs", is_node ? "read-write" : ""},
+      {"keepalives_idle", "10"},
+      {"keepalives_interval", "5"},
+      {"tcp_user_timeout", "30000"},
+      {"fallback_application_name", "tickd"},
+      {"dbname", url_.c_str()},
+      {"client_encoding", "UTF8"},
+      {nullptr, nullptr}};
+  std::vector<const char*> keys;
+  std::vector<const char*> values;
+  for (const auto& [key, value] : parameters) {
+    keys.push_back(key);
+    values.push_back(value);
+  }
   handle_.reset(pq().connectdbParams(keys.data(), values.data(), 1));
   prepared_.clear();
   if (pq().status(handle_.get()) != CONNECTION_OK) lose(pq().errorMessage(handle_.get()));

@@ -26,7 +26,7 @@ class Connection final : public sql::Connection {
   using Result = std::unique_ptr<PGresult, void (*)(PGresult*)>;
 
   enum class Role : std::uint8_t {
-    person,  ///< Waits for as long as it takes.
+    person,  ///< Waits for as long as the server can be reached.
     node,    ///< Gives up soon, and so does the server on it.
   };
 

@@ -47,6 +47,7 @@ Lease::Lease(const std::string& url, NodeOptions options)
   if (options_.identity.token == 0)
     options_.identity.token = std::uniform_int_distribution<std::int64_t>(1)(random);
   take_name();
+  note_engine_works();
   thread_ = std::jthread([this](const std::stop_token& stop) { keep(stop); });
 }
 
@@ -127,7 +128,8 @@ void Lease::keep(const std::stop_token& stop) {
 
 void Lease::tick() {
   if (!connection_.is_open()) {
-    others_.clear();  // They may have been out of touch for the same reason.
+    others_.clear();      // They may have been out of touch for the same reason,
+    note_engine_works();  // and so may the engine.
     connection_.open();
     connection_.execute("LISTEN tickd");
   }
@@ -137,9 +139,10 @@ void Lease::tick() {
     options_.on_deadline(steady_now());
     if (try_to_join()) throw StoreError("another tickd has taken the node name " + identity().name);
   }
-  if (wants_to_drain_ && !has_drained_) {
-    Query(connection_, "SELECT drain(?, ?)").with(identity().name, identity().token).run();
-    has_drained_ = true;
+  if (const bool drains = wants_to_drain_ || steady_now() - engine_worked_at_.load() > options_.lease;
+      drains != has_drained_) {
+    Query(connection_, "SELECT drain(?, ?, ?)").with(identity().name, identity().token, drains).run();
+    has_drained_ = drains;
   }
   evict_the_silent();
   if (steady_now() >= next_tidying_) tidy_up();

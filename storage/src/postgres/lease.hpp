@@ -30,6 +30,9 @@ class Lease {
   /// Throws StoreError unless it is in touch with the database.
   void check() const;
 
+  /// A node whose engine has not said this for a lease's length drains, until it does.
+  void note_engine_works() { engine_worked_at_ = clock_.steady(); }
+
   void drain();
   void leave();
 
@@ -59,6 +62,7 @@ class Lease {
   std::atomic<SteadyTime> held_until_;
   std::atomic<std::uint64_t> tenure_ = 0;
   std::atomic<bool> wants_to_drain_ = false;
+  std::atomic<SteadyTime> engine_worked_at_;
   mutable std::mutex mutex_;
   std::string trouble_;  // Under the mutex.
 

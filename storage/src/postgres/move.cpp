@@ -49,6 +49,9 @@ class Mover {
   void check_target() {
     const auto earlier = Query(tasks_, "SELECT moved_to FROM tickd_meta").with().first<std::string>();
     if (earlier && earlier != target_.name()) sqlite::check_not_moved(tasks_);
+    if (Query(state_, "SELECT 1 FROM open_run WHERE owner IS NOT NULL").with().next())
+      sql::refuse(state_,
+                  "has runs whose daemon died, and whose jobs may be alive; serve it once more, and stop it");
     target_.execute("LOCK tasks, node, progress IN EXCLUSIVE MODE");
     if (Query(target_, "SELECT FROM tasks UNION ALL SELECT FROM progress LIMIT 1").with().next())
       sql::refuse(target_, "has tasks or history already; move to an empty database");

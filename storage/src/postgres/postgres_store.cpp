@@ -121,6 +121,7 @@ class Node final : public PostgresDatabase<NodeStore> {
     lease_->check();
     if (!connection.is_open()) reconnect();
     Edits edits = watch_.look();
+    lease_->note_engine_works();
     epoch = watch_.epoch();
     const bool is_unsure = edits.extent != Edits::Extent::listed;
     if (is_unsure || !edits.ids.empty()) tasks.note_edits();

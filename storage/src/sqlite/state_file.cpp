@@ -14,12 +14,16 @@ using namespace std::chrono_literals;
 /// Only a person's own SQL can hold the write lock, and the engine tries again.
 constexpr Duration kWaitWhileServing = 100ms;
 
+/// Reading every page of a larger file would hold up the first fire.
+constexpr std::int64_t kLargestCheckedAtStart = std::int64_t{4} << 20U;
+
 }  // namespace
 
 std::unique_ptr<StateFile> StateFile::manage(const std::filesystem::path& path) {
   create_private_file(path);
   auto file = std::make_unique<StateFile>(path);
   Connection& connection = file->connection_;
+  if (FileStamp::of(path).size <= kLargestCheckedAtStart) connection.check_integrity();
   migrate_state_file(connection);
   if (sqlite3_db_readonly(connection.handle(), "main") != 0)
     throw StoreError(path.string() + " is read-only");

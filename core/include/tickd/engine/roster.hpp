@@ -12,7 +12,7 @@ namespace tickd {
 struct Member {
   std::string name;
   std::vector<std::string> labels;
-  bool is_draining = false;  ///< It only sees its jobs out.
+  bool is_draining = false;  ///< It is stopping, or cannot work, and takes no tasks.
 
   /// Whether the task's `node` allows it here.
   [[nodiscard]] bool may_run(const Task& task) const;
@@ -30,7 +30,7 @@ struct Roster {
   /// decider, so that its slots are accounted for.
   [[nodiscard]] const Member* decider_of(TaskId id, const Task* task) const;
 
-  /// As `a, b (stopping)`.
+  /// As `a, b (draining)`.
   [[nodiscard]] std::string describe() const;
 
   bool operator==(const Roster&) const = default;

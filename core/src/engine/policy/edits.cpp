@@ -65,7 +65,8 @@ void begin_one_shot(Instant at, Decision& decision, const Situation& situation) 
 void begin_series(const Schedule& schedule, Progress& progress, const Situation& situation) {
   const Instant last_slot = progress.last_slot.value_or(Instant::min());
   // A client that writes start_at = now expects that slot, though the daemon sees the row a moment later.
-  const bool just_started = schedule.start_at && *schedule.start_at > last_slot &&
+  const bool may_have_run = !progress.footing.fingerprint && schedule.start_at <= situation.state_lost_at;
+  const bool just_started = schedule.start_at && !may_have_run && *schedule.start_at > last_slot &&
                             *schedule.start_at <= situation.seen_at &&
                             situation.seen_at - *schedule.start_at < kGrace;
   const Instant from = just_started ? *schedule.start_at - 1ms : situation.seen_at;
