@@ -118,6 +118,9 @@ TEST_F(SizeLimits, OfCrontabsAndTaskFiles) {
   expect_refusal("yes '#' | " + capped(900) + " tickd import -", "over the limit of 256 MiB");
   if (is_long_form())
     expect_refusal("yes ' ' | " + capped(900) + " tickd apply -", "over the limit of 256 MiB");
+  expect_refusal("truncate -s 257M huge.json && " + capped() + " tickd apply huge.json",
+                 "over the limit of 256 MiB");
+  expect_refusal(R"(echo "[{\"env\": {$(seq -f '"V%.0f":1' -s, 1001)}}]" | tickd apply -)", "over 1000 keys");
   write_file(folder / "deep.json",
              R"([{"name": "a", "cron": "@manual", "input": )" + std::string(8 * kMiB, '['));
   expect_refusal(capped() + " tickd apply deep.json", "64");
