@@ -1,6 +1,7 @@
 // The program on PostgreSQL, as people use it.
 
 #include "cluster/fixture.hpp"
+#include "tickd/storage/database.hpp"
 
 namespace tickd::test {
 namespace {
@@ -46,6 +47,12 @@ TEST_F(ClusterCommands, WorkAsOnSqlite) {
   EXPECT_THAT(json(on_cluster("tickd list")), SizeIs(2));
   EXPECT_THAT(run(on_cluster("tickd show jobb")), fails_with(1, "did you mean \"job\""));
   EXPECT_THAT(run(on_cluster("tickd backup copy.db")), fails_with(1, "pg_dump"));
+}
+
+TEST(DatabaseName, IsAUrlThatLacksTheSecrets) {
+  EXPECT_EQ(database_name("postgres://u:p%40w@db:6432/jobs?sslmode=require"), "postgresql://u@db:6432/jobs");
+  EXPECT_EQ(database_name("postgresql:///jobs?host=/run/db&password=p@w"), "postgresql:///jobs?host=/run/db");
+  EXPECT_EQ(database_name("postgresql://u@a:1,b:2/jobs"), "postgresql://u@/jobs?host=a,b&port=1,2");
 }
 
 TEST_F(ClusterCommands, ThePasswordStaysOutOfLogsStatusAndJobs) {

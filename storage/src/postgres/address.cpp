@@ -39,9 +39,14 @@ std::string without_secrets(const std::string& url) {
     if (option->val != nullptr) parts[option->keyword] = option->val;
   }
   pq().conninfoFree(options);
-  const bool has_port = !split_list(parts["port"]).empty();
-  return fmt::format("postgresql://{}{}{}{}/{}", parts["user"], parts["user"].empty() ? "" : "@",
-                     parts["host"], has_port ? ':' + parts["port"] : "", parts["dbname"]);
+  const std::string user = parts["user"].empty() ? "" : parts["user"] + '@';
+  const std::string& host = parts["host"];
+  const std::string port = split_list(parts["port"]).empty() ? "" : parts["port"];
+  // A folder, an IPv6 address or a list cannot stand before the path as it is.
+  if (host.find_first_of("/:,") != std::string::npos)
+    return fmt::format("postgresql://{}/{}?host={}{}", user, parts["dbname"], host,
+                       port.empty() ? "" : "&port=" + port);
+  return fmt::format("postgresql://{}{}{}/{}", user, host, port.empty() ? "" : ':' + port, parts["dbname"]);
 }
 
 }  // namespace tickd::postgres
