@@ -75,8 +75,9 @@ Verdict probe(Catalog& catalog, const TaskView& view, std::optional<Duration> ma
     healthy &= !last || last->run.origin != Origin::upstream || last->run.status != Status::skipped;
     healthy &= failures.empty() || !is_unanswered(failures.front(), view.progress);
   }
-  std::string sentence =
-      view.task.label() + (success ? " last succeeded " + time.both(*success) : " has never succeeded") + '.';
+  std::string sentence = view.task.label() +
+                         (success ? " last succeeded " + time.both(*success) : " has not succeeded yet") +
+                         '.';
   if (!healthy) sentence += ' ' + explain(catalog, view, time).sentence;
   return {.healthy = healthy, .sentence = std::move(sentence)};
 }

@@ -135,6 +135,8 @@ class Explainer {
               fmt::format("missed {} because {}", slots,
                           outage.value_or("the machine was asleep or overloaded, or its clock jumped"))};
     }
+    if (!run.started_at && run.status == Status::killed)
+      return {"killed", fmt::format("was killed while {} waited", slots)};
     if (!run.started_at) return {cause_of_skip(run), fmt::format("skipped {}: {}", slots, run.detail)};
     const std::string_view cause =
         run.status == Status::succeeded && outage_before(run) ? "down" : to_string(run.status);

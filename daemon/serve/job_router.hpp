@@ -30,7 +30,7 @@ class JobRouter final : public Runner, private JobListener {
   [[nodiscard]] std::optional<SteadyTime> oldest_call() const {
     std::optional<SteadyTime> oldest;
     for (const auto& [run, route] : routes_) {
-      if (route.runner == &http_) oldest = std::min(route.started_at, oldest.value_or(route.started_at));
+      if (route.runner != &processes_) oldest = std::min(route.started_at, oldest.value_or(route.started_at));
     }
     return oldest;
   }

@@ -236,6 +236,18 @@ TEST_P(StoreContract, ARowThatCouldExhaustMemoryIsRefused) {
       HasSubstr("far too large"));
 }
 
+TEST_P(StoreContract, AnEditHonoursAnApplicationsForeignKeys) {
+  add("cron", "'@daily'");
+  sql("CREATE TABLE reminders (task bigint REFERENCES tasks (id) ON DELETE CASCADE); INSERT INTO reminders "
+      "VALUES (1)");
+  const auto database = Database::inspect(location);
+  database->editor().transact([&] {
+    database->editor().remove(1);
+    return true;
+  });
+  EXPECT_THAT(sql("SELECT task FROM reminders"), IsEmpty());
+}
+
 TEST_P(StoreContract, AnEditGoesOnAfterARefusal) {
   const auto database = Database::inspect(location);
   TaskEditor& editor = database->editor();
@@ -278,6 +290,8 @@ TEST(Stores, HaveTheSameColumnsAndRefuseTheSameValuesInTheSameWords) {
       const std::string answer = error_of([&] { postgres(statement); });
       EXPECT_THAT(error_of([&] { sqlite(statement); }), testing::StartsWith(answer)) << statement;
       answers.insert(answer);
+      const bool is_checked = column.kind == ValueKind::duration || column.kind == ValueKind::time;
+      EXPECT_FALSE(is_checked && value == std::string_view("5") && answer == "no error") << statement;
     }
   }
   for (const char* rest :

@@ -116,6 +116,14 @@ TEST_F(FileEdits, TouchingAndCheckpointingLoseNoCommit) {
   EXPECT_THAT(observer.notices, ElementsAre(HasSubstr("outside SQLite"), HasSubstr("outside SQLite")));
 }
 
+TEST_F(FileEdits, DeletingTheShmFilesLosesNoCommit) {
+  shell(R"(rm *-shm && sqlite3 tasks.db "UPDATE tasks SET name = 'new' WHERE id = 1")");
+  step();
+  expect_to_follow("new");
+  crash();
+  EXPECT_THAT(SqlClient(files.tasks)("SELECT name FROM tasks WHERE id = 1"), ElementsAre("new"));
+}
+
 TEST_F(FileEdits, JunkRenamedOverItIsReportedAndTheTasksGoOn) {
   shell("seq 1000 >junk && mv junk tasks.db");
   pass(10s);

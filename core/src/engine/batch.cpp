@@ -79,8 +79,8 @@ bool Batch::leave_alone(const Errand& errand, const Found& found) {
     // The id may have gone to another row, which this node does decide.
     if (errand.ref.key != 0 && errand.ref.id != ref.id)
       workspace_.agenda.add_edit(errand.ref.id, Errand::Cause::quiet);
-  } else if (workspace_.holds_back_calls && found.task &&
-             std::holds_alternative<HttpCall>(found.task->action)) {
+  } else if (workspace_.holds_back_calls && found.task && !found.task->is_process() &&
+             !found.task->is_heartbeat()) {
     workspace_.held_back.insert(ref.id);
   } else {
     return false;

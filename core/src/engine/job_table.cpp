@@ -110,8 +110,8 @@ void JobTable::job_printed(RunId run) {
 void JobTable::job_ended(RunId run, Outcome outcome) {
   Entry& entry = jobs_.at(run);
   // While this thread was held up, a process may have been ended for it, and may then exit as it likes.
-  const bool is_call = entry.task && std::holds_alternative<HttpCall>(entry.task->action);
-  if (!entry.verdict && !is_call && !holds_lease_())
+  const bool is_process = !entry.task || entry.task->is_process();
+  if (!entry.verdict && is_process && !holds_lease_())
     entry.verdict = Outcome{.status = Status::interrupted, .detail = std::string(kCutOff)};
   if (entry.verdict && !outcome.is_conclusive) {
     outcome.status = entry.verdict->status;

@@ -17,7 +17,16 @@ class TimeParser {
  public:
   explicit TimeParser(std::string_view text) : text_(trim(text)), in_(text_) {}
 
+  /// An offset, or the end of a day, can carry a time past the years that can be written.
   WrittenTime parse() {
+    const WrittenTime time = read();
+    if (time.instant < Instant{}) fail("is before 1970");
+    if (time.instant >= chrono::sys_days{10000y / 1 / 1}) fail("is after 9999");
+    return time;
+  }
+
+ private:
+  WrittenTime read() {
     if (text_.find_first_not_of("0123456789.") == std::string_view::npos) {
       return {.instant = unix_time(), .has_offset = true};
     }
@@ -34,7 +43,6 @@ class TimeParser {
     return {.instant = reading, .has_offset = true};
   }
 
- private:
   [[noreturn]] void fail(std::string_view why) const {
     throw InvalidValue(fmt::format("{} {}", quote(text_), why));
   }

@@ -25,6 +25,7 @@ SQLite::Database open_database(const std::string& path) {
   }
 }
 
+/// Only one thread uses a connection, so its columns can be read as unprotected values.
 class Statement final : public sql::Statement {
  public:
   Statement(Connection& connection, const std::string& text) : connection_(connection) {

@@ -63,6 +63,7 @@ FileIdentity::Finding FileIdentity::check() {
   if (stamp.inode == 0) return Finding::missing;
   if (stamp.inode != inode_) return Finding::replaced;
   if (!owns_wal()) return Finding::wal_removed;
+  if (FileStamp::of(shm_path_).inode != shm_inode_) return Finding::shm_removed;
   if (stamp == stamp_ && read_marks() == marks_) return Finding::same;
 
   const bool differs = stamp.size != stamp_.size || hash_content(stamp.size) != content_;
@@ -79,7 +80,7 @@ void FileIdentity::set_wal_aside() const {
   std::error_code ignored;
   if (FileStamp::of(wal_path_).size > 0) std::filesystem::rename(wal_path_, wal_path_ + ".replaced", ignored);
   std::filesystem::remove(wal_path_, ignored);
-  std::filesystem::remove(path_ + "-shm", ignored);
+  std::filesystem::remove(shm_path_, ignored);
 }
 
 }  // namespace tickd::sqlite

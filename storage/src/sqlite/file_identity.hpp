@@ -30,6 +30,7 @@ class FileIdentity {
     replaced,     ///< Another file has its name.
     overwritten,  ///< Another file's bytes were copied into it.
     wal_removed,
+    shm_removed,  ///< Others' commits are in the -wal, and can no longer be seen.
   };
 
   /// The connection must have read from the file.
@@ -59,9 +60,11 @@ class FileIdentity {
 
   std::string path_;
   std::string wal_path_;
+  std::string shm_path_ = path_ + "-shm";
   sqlite3_file* file_ = nullptr;
   std::uint64_t inode_;
   std::uint64_t wal_inode_;
+  std::uint64_t shm_inode_ = FileStamp::of(shm_path_).inode;
   CheckpointMarks marks_;
   FileStamp stamp_;
   std::size_t content_ = 0;

@@ -16,6 +16,7 @@ class SqliteEditor final : public sql::SqlEditor {
     // Each write keeps a journal for its triggers to abort with, which would otherwise be set up as a file.
     file_.roll_back();
     file_.execute("PRAGMA temp_store = MEMORY; PRAGMA cache_size = -32768");
+    file_.execute("PRAGMA foreign_keys = ON");  // An application's tables may refer to tasks.
     WriteTransaction transaction(file_);
     if (work()) transaction.commit();
   }

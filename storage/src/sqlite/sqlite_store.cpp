@@ -126,7 +126,7 @@ class TwoFileStore final : public sql::SqlDatabase<SqliteStore> {
     state_->write_back();
     state_ = StateFile::manage(files_.state);
     pending_.notices.push_back(files_.state.string() +
-                               " or its -wal was deleted while in use; it has been written again");
+                               " or its -wal or -shm was deleted while in use; it has been written again");
   }
 
   DatabaseFiles files_;

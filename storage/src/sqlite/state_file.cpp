@@ -31,6 +31,7 @@ std::unique_ptr<StateFile> StateFile::manage(const std::filesystem::path& path) 
   connection.wait_for_locks(kWaitWhileServing);
   file->inode_ = FileStamp::of(path).inode;
   file->wal_inode_ = FileStamp::of(file->wal_path_).inode;
+  file->shm_inode_ = FileStamp::of(file->shm_path_).inode;
   return file;
 }
 
@@ -110,7 +111,8 @@ std::optional<std::int64_t> StateFile::edits_seen() {
 }
 
 bool StateFile::is_in_place() const {
-  return FileStamp::of(connection_.path()).inode == inode_ && FileStamp::of(wal_path_).inode == wal_inode_;
+  return FileStamp::of(connection_.path()).inode == inode_ && FileStamp::of(wal_path_).inode == wal_inode_ &&
+         FileStamp::of(shm_path_).inode == shm_inode_;
 }
 
 void StateFile::write_back() {
@@ -121,7 +123,7 @@ void StateFile::write_back() {
   release();
   const std::string copy = path + ".new";
   std::error_code error;
-  for (const std::string& stale : {copy, wal_path_, path + "-shm"}) std::filesystem::remove(stale, error);
+  for (const std::string& stale : {copy, wal_path_, shm_path_}) std::filesystem::remove(stale, error);
   connection_.copy_to(copy);
   connection_.leave_wal_on_close();
   std::filesystem::rename(copy, path, error);

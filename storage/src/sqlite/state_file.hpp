@@ -36,7 +36,7 @@ class StateFile {
   [[nodiscard]] bool is_in_memory() const { return connection_.path() == ":memory:"; }
   void copy_to(const std::string& path) { connection_.copy_to(path); }
 
-  /// Whether the names of the file and its -wal still lead to those that are open.
+  /// Whether the names of the file, its -wal and its -shm still lead to those that are open.
   [[nodiscard]] bool is_in_place() const;
 
   /// For a file or -wal that was deleted while open: writes all it holds to a new one of the same name.
@@ -48,9 +48,11 @@ class StateFile {
 
   Connection connection_;
   std::string wal_path_ = connection_.path() + "-wal";
+  std::string shm_path_ = connection_.path() + "-shm";
   std::optional<bool> syncs_commits_;
   std::uint64_t inode_ = 0;
   std::uint64_t wal_inode_ = 0;
+  std::uint64_t shm_inode_ = 0;
   Query begin_{connection_, "BEGIN"};
   Query note_edits_seen_{connection_,
                          "UPDATE tickd_state_meta SET edits_seen = ?1 WHERE edits_seen IS NOT ?1"};

@@ -104,10 +104,11 @@ void TaskFile::follow_file(Edits& edits) {
     case FileIdentity::Finding::missing:
       report_once(fmt::format("{} is gone", files_.tasks.string()), edits);
       return;
+    case FileIdentity::Finding::shm_removed: close(); return;
     case FileIdentity::Finding::replaced:
       if (!replacement_is_usable(edits)) return;
       [[fallthrough]];
-    default: close();
+    default: identity.set_wal_aside(); close();
   }
 }
 
@@ -126,7 +127,6 @@ bool TaskFile::replacement_is_usable(Edits& edits) {
 }
 
 void TaskFile::close() {
-  open_->identity.value().set_wal_aside();
   open_->connection.leave_wal_on_close();
   open_.reset();
 }
@@ -139,7 +139,8 @@ void TaskFile::reopen(Instant now, Edits& edits) {
   } catch (const Error& error) {
     throw TasksUnavailable(error.what(), std::chrono::abs(now - stamp_seen_at_) < kQuietAfterCopy);
   }
-  edits.notices.push_back(fmt::format("{} was replaced; reading the new file", files_.tasks.string()));
+  edits.notices.push_back(
+      fmt::format("{} was replaced, or its -wal or -shm; reading it afresh", files_.tasks.string()));
 }
 
 void TaskFile::report_once(std::string problem, Edits& edits) {

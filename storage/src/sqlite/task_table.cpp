@@ -25,17 +25,20 @@ TaskTable::TaskTable(Connection& connection)
       followers_(
           connection,
           "SELECT id, name FROM tasks WHERE after_task <> '' AND trim(after_task, char(32, 9, 10, 13)) = ?") {
-  sqlite3_create_function(connection.handle(), "tickd_take_row", 1 + kColumns.size(),
-                          SQLITE_UTF8 | SQLITE_DIRECTONLY, this, take_row, nullptr, nullptr);
+  const int code = sqlite3_create_function(connection.handle(), "tickd_take_row", 1 + kColumns.size(),
+                                           SQLITE_UTF8 | SQLITE_DIRECTONLY, this, take_row, nullptr, nullptr);
+  if (code != SQLITE_OK) connection.fail();
 }
 
-void TaskTable::take_row(sqlite3_context* context, int /*count*/, sqlite3_value** values) {
+void TaskTable::take_row(sqlite3_context* context, int /*count*/, sqlite3_value** values) try {
   auto& [texts, row] = *static_cast<TaskTable*>(sqlite3_user_data(context))->filling_;
   row.id = sqlite3_value_int64(values[0]);
   for (std::size_t i = 0; i < kColumns.size(); ++i) {
     const std::string_view text = text_of(values[i + 1]).value_or("");
     row.values[i] = text.empty() ? text : std::string_view(texts[i] = text);
   }
+} catch (const std::bad_alloc&) {
+  sqlite3_result_error_nomem(context);
 }
 
 }  // namespace tickd::sqlite

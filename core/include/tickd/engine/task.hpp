@@ -93,6 +93,11 @@ struct Task {
   std::vector<std::string> mailto;
 
   [[nodiscard]] bool is_heartbeat() const { return std::holds_alternative<Heartbeat>(action); }
+  /// Such a job outlives a reload, and is the warden's to end.
+  [[nodiscard]] bool is_process() const {
+    return std::holds_alternative<ShellCommand>(action) || std::holds_alternative<Program>(action);
+  }
+
   /// In any letter case.
   [[nodiscard]] bool has_tag(std::string_view tag) const;
   /// What a command takes: its name, else its id.
