@@ -35,6 +35,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
 endif()
 if(TICKD_SANITIZE)
   add_compile_options(-fsanitize=${TICKD_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS)
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)  # Asio has fences, which ThreadSanitizer cannot follow.
   add_link_options(-fsanitize=${TICKD_SANITIZE})
 endif()
 

@@ -126,8 +126,8 @@ TEST_F(Http, AShortBodyAndARefusalFail) {
   serve();
   call(server.url());
   call(closed);
-  EXPECT_THAT(outcomes(2),
-              ElementsAre(StartsWith("failed: transfer closed"), StartsWith("failed: Failed to connect")));
+  EXPECT_THAT(outcomes(2), ElementsAre(testing::MatchesRegex("failed: .* 5 bytes .*"),
+                                       StartsWith("failed: Failed to connect")));
 }
 
 TEST_F(Http, SecretsReachTheServerButNotTheLogOrHistory) {

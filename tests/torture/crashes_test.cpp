@@ -216,7 +216,7 @@ TEST_F(Audit, CatchesEachBrokenPromise) {
   expect_caught(forget("task = 'once1' AND status = 'succeeded'"), "one-shot");
   expect_caught(forget("task = 'follower' AND status = 'succeeded'"), "chain step");
   expect_caught(
-      "sqlite3 tasks.state.db 'PRAGMA writable_schema = ON' "
+      "sqlite3 tasks.state.db '.dbconfig defensive off' 'PRAGMA writable_schema = ON' "
       "\"UPDATE sqlite_master SET sql = replace(sql, 'BETWEEN 3', 'BETWEEN 0')\"",
       "damaged");
 }
