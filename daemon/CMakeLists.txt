@@ -24,3 +24,8 @@ target_link_libraries(tickd PRIVATE tickd::config tickd::storage Boost::headers 
 target_precompile_headers(tickd PRIVATE ${TICKD_COMMON_HEADERS})
 # Little here is hot, and -O3 takes longer to compile. g++ 12 misreads std::string's own code once it is inlined.
 target_compile_options(tickd PRIVATE $<$<CONFIG:Release>:-O2> $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overflow>)
+
+if(TICKD_SANITIZE STREQUAL thread)
+  # ThreadSanitizer would turn vfork into fork, whose child cannot report through memory.
+  set_source_files_properties(process/spawn.cpp PROPERTIES COMPILE_DEFINITIONS vfork=__vfork SKIP_PRECOMPILE_HEADERS ON)
+endif()

@@ -198,7 +198,7 @@ TEST_F(Limits, AMutexIsTakenOldestSlotFirst) {
 }
 
 TEST_F(Limits, OverloadOnlyDelays) {
-#ifdef __SANITIZE_ADDRESS__
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
   constexpr int kFlood = 3000;
 #else
   constexpr int kFlood = 140'000;

@@ -160,7 +160,7 @@ class Mover {
 Moved move_to_postgres(const std::string& task_file, const std::string& url) {
   const DatabaseFiles files(task_file);
   if (!exists(files.tasks)) throw Error("there is no database at " + files.tasks.string());
-  if (InstanceLock::holder(files))
+  if (InstanceLock::holder(files) > 0)
     throw Error(fmt::format("a daemon is serving {}; stop it first", files.tasks.string()));
   const InstanceLock lock(files);
   postgres::migrate(url);
