@@ -101,7 +101,7 @@ class ChildRunner final : public ProcessRunner {
 
   Adoption adopt(const Job& job, std::string_view text, JobListener& listener) override {
     if (processes_.contains(job.run)) {
-      JobProcess& kept = add(job, listener);
+      const JobProcess& kept = add(job, listener);
       kept.output->output().report_to(listener, job.run);
       if (!kept.outcome) options_.warden.watch(kept.key, kept.pid);
       asio::post(io_, [this, run = job.run] {

@@ -142,7 +142,7 @@ class FakedClock : public DaemonTest {
   }
 
   void SetUp() override {
-#ifdef __SANITIZE_ADDRESS__
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
     GTEST_SKIP() << "libfaketime and AddressSanitizer each need to be loaded first";
 #endif
     DaemonTest::SetUp();
