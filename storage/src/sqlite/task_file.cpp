@@ -62,6 +62,8 @@ void TaskFile::open(bool may_create) {
   if (manages) {
     opened->identity.emplace(connection);
     connection.wait_for_locks(kWaitWhileServing);
+    connection.execute(
+        "PRAGMA cache_size = -256");  // Busy rows are kept parsed, and a scan reads each page once.
   }
   open_ = std::move(opened);
 }
